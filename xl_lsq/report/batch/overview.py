@@ -54,22 +54,24 @@ def build_overview(outcomes: Sequence[Outcome], folder: Path, by: str | None) ->
     headings = (Cell(field.heading, style="left" if field.is_text else "right") for field in fields)
     page.header([*map(Cell, [*labels, "Report"]), *headings], has_filter=True)
     for at, outcome in enumerate(outcomes):
-        cells = [*(Cell(texts[at]) for texts in labels.values()), Cell("Failed" * bool(outcome.error))]
+        cells = [Cell(texts[at]) for texts in labels.values()]
         if outcome.findings:
-            is_overall = by is not None and outcome.group is None
-            style = "ruled result" if is_overall else "ruled"
-            page.line([*cells, *(field.cell(outcome.findings) for field in fields)], style)
             if outcome.report and at < _MOST_LINKS:
                 link = f"external:{os.path.relpath(outcome.report, folder)}"
-                page.sheet.write_url(page.row - 1, len(labels), link, book.format(f"{style} link"), "Open")
+                page.ask("write_url", page.row, len(labels), link)
+                cells.append(Cell("Open", style="link"))
+            else:
+                cells.append(Cell())
+            is_overall = by is not None and outcome.group is None
+            cells += [field.cell(outcome.findings) for field in fields]
+            page.line(cells, "ruled result" if is_overall else "ruled")
         else:
             # No cell is merged, so that the table can be sorted.
-            page.line(
-                [*cells, Cell(outcome.error, style="left"), *[Cell()] * (len(fields) - 1)], "ruled caution"
-            )
-    page.sheet.freeze_panes(header_row + 1, 0)
-    page.sheet.repeat_rows(header_row)
-    page.sheet.autofilter(header_row, 0, page.row - 1, len(page.widths) - 1)
+            cells += [Cell("Failed"), Cell(outcome.error, style="left"), *[Cell()] * (len(fields) - 1)]
+            page.line(cells, "ruled caution")
+    page.ask("freeze_panes", header_row + 1, 0)
+    page.ask("repeat_rows", header_row)
+    page.ask("autofilter", header_row, 0, page.last_row, len(page.widths) - 1)
     return book.to_bytes()
 
 

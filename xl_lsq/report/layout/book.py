@@ -1,53 +1,32 @@
 """A workbook as pages that are written from top to bottom. A user's text is never taken for a formula."""
 
-import math
 import textwrap
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from html import escape
 from typing import Any, NamedTuple
 from unicodedata import east_asian_width
+from zipfile import ZIP64_LIMIT
 
-from xlsxwriter.utility import xl_rowcol_to_cell
-
-from xl_lsq.core.arrays import Floats
 from xl_lsq.files import look
-from xl_lsq.files.output import REPORT_CATEGORY
+from xl_lsq.files.stored_values.areas import column_letters
+from xl_lsq.report.layout.cell_xml import Strings, cell_xml, table_xml
 from xl_lsq.report.layout.columns import Column
+from xl_lsq.report.layout.form import Call, blank, form_of, last_row_of
 from xl_lsq.report.layout.numbers import shown_length
-from xl_lsq.report.layout.parts import UnzippedWorkbook
-from xl_lsq.report.layout.splice import LONGEST_TEXT, LongTable, spliced
+from xl_lsq.report.layout.styles import Formats, font_size_of
 
 SHEET_ROWS = 1_048_576
 # A row is at most 409 points high.
 _MOST_LINES_IN_A_ROW = 20
 _LINE_SPACING = 1.36
-
-_STYLES: dict[str, dict[str, Any]] = {
-    "title": {"bold": True, "font_size": look.TITLE_SIZE, "font_color": f"#{look.ACCENT}"},
-    "heading": {
-        "bold": True,
-        "font_size": look.HEADING_SIZE,
-        "font_color": f"#{look.ACCENT}",
-        "valign": "bottom",
-    },
-    "header": {"bold": True, "font_color": f"#{look.HEADER_TEXT}", "bg_color": f"#{look.HEADER_FILL}"},
-    "note": {"font_size": look.NOTE_SIZE, "font_color": f"#{look.MUTED}"},
-    "result": {"bg_color": f"#{look.RESULT_FILL}"},
-    "input": {"bg_color": f"#{look.INPUT_FILL}", "font_color": f"#{look.INPUT_TEXT}"},
-    "caution": {"font_color": f"#{look.CAUTION_TEXT}"},
-    "link": {"font_color": f"#{look.POINTS}", "underline": 1},
-    "ruled": {"bottom": 1, "bottom_color": f"#{look.RULE}"},
-    "bold": {"bold": True},
-    "wrapped": {"text_wrap": True},
-    "top": {"valign": "top"},
-    "left": {"align": "left", "indent": 1},
-    "right": {"align": "right"},
-}
+_POINTS_IN_A_PIXEL = 0.75
+_MOST_BYTES_IN_A_CELL = 200
 _UNFILLED_STYLES = ("", "title", "heading", "note", "caution")
 
 
 class Cell(NamedTuple):
-    """`style` is names from `_STYLES`, with spaces between. With a formula, `value` is its result."""
+    """`style` is names from `styles.py`, with spaces between. With a formula, `value` is its result."""
 
     value: float | str | None = None
     number_format: str = "General"
@@ -58,38 +37,55 @@ class Cell(NamedTuple):
 
 class Book:
     def __init__(self, title: str) -> None:
-        usual = {"font_name": look.FONT, "font_size": look.TEXT_SIZE}
-        self.workbook = UnzippedWorkbook({"default_format_properties": usual})
-        self.workbook.set_properties({"title": printable(title), "category": REPORT_CATEGORY})
-        self._formats: dict[tuple[str, str], Any] = {}
-        self.tables: dict[int, LongTable] = {}
-        self.series: dict[str, Floats] = {}
+        self.pages: list[Page] = []
+        self.formats, self.strings = Formats(), Strings()
+        self._blanks: dict[str, str | Iterable[str]] = {"title": escape(printable(title))}
 
-    def format(self, style: str, number_format: str = "General") -> Any:
-        if (style, number_format) not in self._formats:
-            properties = {"font_color": f"#{look.TEXT}", "valign": "vcenter", "num_format": number_format}
-            for name in style.split():
-                properties |= _STYLES[name]
-            self._formats[style, number_format] = self.workbook.add_format(properties)
-        return self._formats[style, number_format]
+    def blank_for(self, xml: str) -> str:
+        """What to pass in a call where the workbook is to have this."""
+        name = str(len(self._blanks))
+        self._blanks[name] = xml
+        return blank(name)
 
     def to_bytes(self) -> bytes:
-        return spliced(self.workbook.parts(), self.tables, self.series)
+        form = form_of({page.name: page.calls() for page in self.pages}, (style for style, _ in self.formats))
+        blanks = self._blanks | {
+            "strings": self.strings.to_xml(),
+            "now": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        }
+        blanks["number formats"], blanks["cell formats"] = self.formats.to_xml(
+            form.records, form.default_record
+        )
+        for page in self.pages:
+            blanks |= page.blanks()
+        cells = max(page.height * len(page.widths) for page in self.pages)
+        return form.filled(blanks, is_huge=cells * _MOST_BYTES_IN_A_CELL > 4 * ZIP64_LIMIT)
 
 
 class Page:
     """Widths are in characters. `row` is the next one to be written, from 0."""
 
     def __init__(self, book: Book, name: str, widths: Sequence[float], is_wide: bool = True) -> None:
+        book.pages.append(self)
         self.book, self.name, self.widths, self.row = book, name, widths, 0
-        self.sheet = book.workbook.add_worksheet(name)
-        self.sheet.hide_gridlines(2)
-        self.sheet.fit_to_pages(1, 0)
-        self.sheet.set_margins(0.5, 0.5, 0.6, 0.6)
+        self._number = len(book.pages)
+        # For `ask`: the last row, however many there will be.
+        self.last_row = last_row_of(self._number)
+        self._calls: list[Call] = [("set_column", at, at, width) for at, width in enumerate(widths)]
+        self._heights: dict[int, float] = {}
+        self._lines: list[str] = []
+        self._merges: list[str] = []
+        self._width = 1
+        self._table: list[tuple[Column, str]] = []
+        self.ask("hide_gridlines", 2)
+        self.ask("fit_to_pages", 1, 0)
+        self.ask("set_margins", 0.5, 0.5, 0.6, 0.6)
         if is_wide:
-            self.sheet.set_landscape()
-        for at, width in enumerate(widths):
-            self.sheet.set_column(at, at, width)
+            self.ask("set_landscape")
+
+    def ask(self, method: str, *arguments: Any) -> None:
+        """Have one of the methods of XlsxWriter's worksheet called."""
+        self._calls.append((method, *arguments))
 
     def title(self, text: str, *notes: str) -> None:
         self.paragraph(text, "title")
@@ -110,69 +106,77 @@ class Page:
 
     def line(self, cells: Iterable[Cell], style: str = "", least_height: float = 18) -> None:
         """Texts wrap, and the row is as high as they need: no program does that for merged cells."""
-        column, height = 0, least_height
-        for cell in cells:
-            names, span, number_format = f"{style} {cell.style}".strip(), cell.span, cell.number_format
+        column, height, row, written = 0, least_height, self.row + 1, []
+        formats, strings = self.book.formats, self.book.strings
+        for value, number_format, own_style, formula, span in cells:
+            names, filled = f"{style} {own_style}".strip(), span
             width = sum(self.widths[column : column + span]) - 2 * ("left" in names)
-            if isinstance(cell.value, str) and not cell.formula:
-                lines = _count_lines(cell.value, _font_size(names), width)
-                height = max(height, lines * _font_size(names) * _LINE_SPACING + 4)
+            if isinstance(value, str) and not formula:
+                font_size = font_size_of(names)
+                lines = _count_lines(value, font_size, width)
+                height = max(height, lines * font_size * _LINE_SPACING + 4)
                 if lines == 1 and names in _UNFILLED_STYLES:
-                    span = 1  # It runs on over its empty neighbours.
+                    filled = 1  # It runs on over its empty neighbours.
                 else:
                     names += " wrapped"
-            elif isinstance(cell.value, float) and _is_too_wide(cell.value, number_format, width):
+            elif isinstance(value, float) and _is_too_wide(value, number_format, width):
                 number_format = look.SCIENTIFIC
-            self._write(column, span, cell, self.book.format(names, number_format))
-            column += cell.span
-        self.sheet.set_row(self.row, min(height, 409))
+            attribute, address = formats[names, number_format], f"{column_letters(column + 1)}{row}"
+            written.append(cell_xml(address, attribute, value, formula, strings))
+            if filled > 1:
+                covered = [self.address(at) for at in range(column + 1, column + span)]
+                written += [cell_xml(other, attribute, None, "", strings) for other in covered]
+                self._merges.append(f'<mergeCell ref="{address}:{covered[-1]}"/>')
+            self._width = max(self._width, column + filled)
+            column += span
+        height = self._heights[self.row] = round(min(height, 409) / _POINTS_IN_A_PIXEL) * _POINTS_IN_A_PIXEL
+        self._lines.append(f'<row r="{row}" ht="{height:g}" customHeight="1">{"".join(written)}</row>')
         self.row += 1
-
-    def _write(self, column: int, span: int, cell: Cell, style: Any) -> None:
-        row, value = self.row, cell.value
-        if span > 1:
-            self.sheet.merge_range(row, column, row, column + span - 1, "", style)
-        if cell.formula:
-            self.sheet.write_formula(row, column, cell.formula, style, value)
-        elif isinstance(value, str):
-            self.sheet.write_string(row, column, _encodable(value)[:LONGEST_TEXT], style)
-        elif value is not None and math.isfinite(value):
-            self.sheet.write_number(row, column, value, style)
-        else:
-            self.sheet.write_blank(row, column, None, style)
 
     def address(self, column: int, row: int | None = None) -> str:
         """Of a cell in the next row to be written, or in another."""
-        return xl_rowcol_to_cell(self.row if row is None else row, column)
+        return f"{column_letters(column + 1)}{1 + (self.row if row is None else row)}"
 
     def end_with(self, columns: Sequence[Column], has_filter: bool = False) -> None:
         """A table of any length up to the sheet's. Nothing can follow it."""
         aligned = ["left" if column.is_text else "right" for column in columns]
         self.header((Cell(column.heading, style=side) for column, side in zip(columns, aligned)), has_filter)
-        for at, (column, side) in enumerate(zip(columns, aligned)):
-            self.sheet.set_column(at, at, self.widths[at], self.book.format(side, column.number_format))
-        width = max(len(columns), self.sheet.dim_colmax + 1)
-        self.book.tables[self.sheet.index + 1] = LongTable(self.row + 1, columns, width)
+        formats = self.book.formats
+        self._table = [
+            (column, formats[side, column.number_format]) for column, side in zip(columns, aligned)
+        ]
+
+    @property
+    def height(self) -> int:
+        return self.row + max((len(column) for column, _ in self._table), default=0)
+
+    def calls(self) -> list[Call]:
+        # A chart's corners are given by the rows that they lie in.
+        has_chart = any(call[0] == "insert_chart" for call in self._calls)
+        return self._calls + [("set_row", *row) for row in self._heights.items() if has_chart]
+
+    def blanks(self) -> dict[str, str | Iterable[str]]:
+        merges = f'<mergeCells count="{len(self._merges)}">{"".join(self._merges)}</mergeCells>'
+        return {
+            f"rows {self._number}": self._rows() if self._table else "".join(self._lines),
+            f"merges {self._number}": merges if self._merges else "",
+            f"extent {self._number}": f"A1:{self.address(self._width - 1, self.height - 1)}",
+            f"last row {self._number}": str(self.height),
+        }
+
+    def _rows(self) -> Iterator[str]:
+        yield "".join(self._lines)
+        yield from table_xml(self._table, self.row + 1, self.book.strings)
 
 
 def printable(text: str) -> str:
     """For titles, where a control character would damage the file."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
-def _encodable(text: str) -> str:
-    """A file's name may hold bytes that are no text."""
-    return text.encode(errors="replace").decode()
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _is_too_wide(value: float, number_format: str, width: float) -> bool:
     """It would show as ####."""
     return number_format.startswith(look.WHOLE) and shown_length(value, number_format) > width
-
-
-@cache
-def _font_size(style: str) -> int:
-    return max((_STYLES[name].get("font_size", 0) for name in style.split()), default=0) or look.TEXT_SIZE
 
 
 def _count_lines(text: str, font_size: int, width: float) -> int:

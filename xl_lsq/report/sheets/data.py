@@ -34,10 +34,8 @@ def add_data(book: Book, content: Content) -> None:
             f'{status}="Predicted"': {"bg_color": f"#{look.RESULT_FILL}"},
         }
         for test, style in styles.items():
-            rule = {"type": "formula", "criteria": f"={test}", "format": book.workbook.add_format(style)}
-            page.sheet.conditional_format(
-                1, 0, min(len(fates), layout.SHEET_ROWS - 1), len(columns) - 1, rule
-            )
+            rule = {"type": "formula", "criteria": f"={test}", "format": style}
+            page.ask("conditional_format", 1, 0, page.last_row, len(columns) - 1, rule)
 
 
 def add_lists(book: Book, name: str, columns: Sequence[Column], first_number: int = 1) -> list[Page]:
@@ -48,10 +46,12 @@ def add_lists(book: Book, name: str, columns: Sequence[Column], first_number: in
         page = Page(book, name if number == 1 else f"{name} {number}", widths, is_wide=sum(widths) > 110)
         part = [column[start : start + room] for column in columns]
         page.end_with(part, has_filter=True)
-        page.sheet.freeze_panes(1, 0)
-        page.sheet.repeat_rows(0)
-        page.sheet.autofilter(0, 0, len(part[0]), len(part) - 1)
-        page.sheet.ignore_errors({"number_stored_as_text": f"A1:{page.address(len(part) - 1, len(part[0]))}"})
+        page.ask("freeze_panes", 1, 0)
+        page.ask("repeat_rows", 0)
+        page.ask("autofilter", 0, 0, page.last_row, len(part) - 1)
+        page.ask(
+            "ignore_errors", {"number_stored_as_text": f"A1:{page.address(len(part) - 1, page.last_row)}"}
+        )
         pages.append(page)
     return pages
 

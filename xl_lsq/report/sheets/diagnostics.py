@@ -40,7 +40,7 @@ def add_diagnostics(book: Book, plots: Plots, charts: Charts) -> None:
         "Cook's distance: how far the row moves the equation; above 1 is a lot.",
         "note",
     )
-    page.sheet.fit_to_pages(1, 1)
+    page.ask("fit_to_pages", 1, 1)
 
 
 def _add_influential_rows(page: Page, plots: Plots) -> None:

@@ -46,10 +46,9 @@ def add_forecast(book: Book, workings: Workings) -> list[list[str]]:
         page.end_with([column[:room] for column in columns])
         if len(content.predictions) > room:
             add_lists(book, NAME, [column[room:] for column in columns], first_number=2)
-    warning = book.workbook.add_format({"font_color": f"#{look.CAUTION_TEXT}", "bold": True})
-    last_row = min(page.row + len(content.predictions), layout.SHEET_ROWS - 1)
+    warning = {"font_color": f"#{look.CAUTION_TEXT}", "bold": True}
     rule = {"type": "cell", "criteria": "==", "value": f'"{EXTRAPOLATED}"', "format": warning}
-    page.sheet.conditional_format(0, 0, last_row, len(columns) - 1, rule)
+    page.ask("conditional_format", 0, 0, page.last_row, len(columns) - 1, rule)
     return typed_cells
 
 
@@ -77,7 +76,7 @@ def _add_trial(page: Page, workings: Workings, trial: int) -> list[str]:
         if predictor.levels:
             cells.append(Cell(predictor.levels[int(values[trial])], "@", "input left"))
             choices = {"validate": "list", "source": f"={SHEET}!{workings.area('levels', at)}"}
-            page.sheet.data_validation(page.row, 1 + at, page.row, 1 + at, choices)
+            page.ask("data_validation", page.row, 1 + at, page.row, 1 + at, choices)
         else:
             # A fixed format would hide the places of what is typed.
             number_format = content.x_formats[at] if "yyyy" in content.x_formats[at] else "General"

@@ -48,7 +48,7 @@ def add_summary(book: Book, plots: Plots, charts: Charts) -> None:
         charts.draw(
             chart, page, 0, len(page.widths), _CHART_SIZE, x_offset=20, y_offset=8 + at * _CHART_SIZE[1]
         )
-    page.sheet.fit_to_pages(1, 1 if page.row < 40 else 0)
+    page.ask("fit_to_pages", 1, 1 if page.row < 40 else 0)
 
 
 def _keys_to_equation(fit: Fit) -> Iterator[str]:
