@@ -1,15 +1,13 @@
 """The `xl-lsq` command. Each subcommand lives in a module that is imported only when it runs."""
 
-import atexit
-import gc
 import io
-import os
 import sys
 from importlib import import_module
 
 import click
 
 from xl_lsq import __version__
+from xl_lsq.cli.start import start_quickly
 from xl_lsq.errors import LsqError
 
 _MODULE_OF_COMMAND = {
@@ -23,15 +21,6 @@ _MODULE_OF_COMMAND = {
 }
 
 
-def _start_quickly() -> None:
-    """Before numpy is imported. Together these take a third off a small job."""
-    # BLAS's threads would only spin: our products are small, and batches use processes.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports set off full collections, and exit one more.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-
-
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULE_OF_COMMAND)
@@ -41,7 +30,7 @@ class _Commands(click.Group):
         return getattr(import_module(f"{__name__}.{module}"), cmd_name) if module else None
 
     def invoke(self, ctx: click.Context) -> object:
-        _start_quickly()
+        start_quickly()
         # A redirected stream on Windows has a legacy code page, which cannot spell every header.
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):

@@ -45,7 +45,7 @@ def report(
     from xl_lsq.core.wording import plural
     from xl_lsq.files.analysis import WHOLE_TABLE
     from xl_lsq.report.batch import write_reports
-    from xl_lsq.report.batch.pool import cores
+    from xl_lsq.report.batch.jobs import cores
 
     with _progress_bar() as progress:
         asked: dict[str, Any] = {"by": by, "without": without, "target": target, **vars(options)}

@@ -1,7 +1,6 @@
 """`write_reports`: from files, folders and wildcards to finished workbooks."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import Executor
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -15,6 +14,8 @@ from xl_lsq.report.batch.names import Names, batch_places, single_place
 from xl_lsq.report.batch.writer import Writer
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from xl_lsq.report.batch.pool import Queue
 
 AnyPath: TypeAlias = str | PathLike[str]
@@ -35,7 +36,7 @@ class Reports(list[Outcome]):
 def write_reports(
     inputs: AnyPath | Iterable[AnyPath],
     output: AnyPath | None = None,
-    executor: Executor | None = None,
+    executor: "Executor | None" = None,
     *,
     by: str | None = None,
     without: int | Iterable[int] = (),

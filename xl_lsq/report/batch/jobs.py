@@ -1,5 +1,6 @@
 """The work that one worker does at a time. It reads files, and writes none."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -125,6 +126,10 @@ class FileJob(Job):
         for at, (group, one) in enumerate(analyses):
             content = content_of(one).detached() if isinstance(one, Analysis) else str(one)
             yield GroupJob(self.path, group, (*self.order, at), content, target_y)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def attempt(job: Job) -> Finished | list[GroupJob]:

@@ -11,16 +11,12 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from threading import Event, Thread
 from typing import Any, Self
 
-from xl_lsq.report.batch.jobs import Finished, GroupJob, Job, attempt
+from xl_lsq.report.batch.jobs import Finished, GroupJob, Job, attempt, cores
 
 # Windows lets a process wait on no more.
 _MOST_WORKERS = 61
 # A wait without an end cannot be interrupted on Windows.
 _SECONDS_BETWEEN_LOOKS = 0.5
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Queue:
