@@ -161,6 +161,17 @@ def test_a_slip_is_still_named_at_the_wide_end_of_a_fan():
     assert xl_lsq.fit(y, x).cautions[0].startswith(f"Row {x.argmax()} is an outlier")
 
 
+def test_a_rows_note_agrees_with_the_cautions():
+    excused = 0
+    for seed in range(40):
+        fit = xl_lsq.fit(*growing(np.random.default_rng(seed)))
+        table = fit.observations()
+        noted = {row for row, note in enumerate(table["note"]) if note}
+        assert noted == set(map(int, re.findall(r"Row (\d+) is", " ".join(fit.cautions))))
+        excused += np.abs(table["studentised"]).max() > 4.2 and not noted
+    assert excused
+
+
 def test_only_numbers_that_follow_each_other_are_called_collinear():
     rng = np.random.default_rng(0)
     shop = np.repeat(["a", "b", "c"], 30)

@@ -16,6 +16,7 @@ from xlsxwriter import Workbook
 from xl_lsq.errors import LsqError
 from xl_lsq.report.batch import write_reports
 from xl_lsq.report.layout import book as layout
+from xl_lsq.report.layout import form
 from xl_lsq.report.layout.axes import scale
 from xl_lsq.report.layout.columns import Column
 
@@ -252,3 +253,31 @@ def test_a_column_that_ends_early_leaves_the_others_in_place(tmp_path):
     assert data_in(path)[1:] == [
         [row + at / 4 if row < length else "" for at, length in enumerate(lengths)] for row in range(30_000)
     ]
+
+
+def test_a_report_takes_nothing_from_the_one_whose_form_it_reuses(tmp_path):
+    def parts(name, scale, count):
+        rows = [[f"{name} calls", f"{name} sales"], *([x, scale * (x + x % 3)] for x in range(count))]
+        found = parts_of(report_on(tmp_path, rows, f"{name}.csv"))
+        return {**found, "docProps/core.xml": re.sub(r"20[\dT:-]+Z", "", found["docProps/core.xml"])}
+
+    form._form.cache_clear()
+    alone = parts("Other", 2, 150)
+    form._form.cache_clear()
+    parts("First", 3, 170)
+    after = parts("Other", 2, 150)
+    assert form._form.cache_info().hits == 1
+    assert after == alone
+    assert "First" not in "".join(after.values())
+    assert '<autoFilter ref="A1:F151"/>' in after["xl/worksheets/sheet5.xml"]
+    assert "Data!$A$1:$F$151<" in after["xl/workbook.xml"]
+
+
+@pytest.mark.parametrize("name", ["⟦title⟧", "⟦strings⟧ A1000001", 'Q1!A1 <"&>'])
+def test_a_heading_that_looks_like_a_blank_of_the_form_stays_text(tmp_path, name):
+    report = report_on(tmp_path, [["Calls", name], *PAIRS])
+    assert faults_of(report) == []
+    book = openpyxl.load_workbook(report)
+    assert book["Data"]["C1"].value == name
+    assert book.properties.title == f"{name} against Calls"
+    assert book["Summary"]._charts[0].y_axis.title.tx.rich.p[0].r[0].t == name

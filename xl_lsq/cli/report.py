@@ -1,5 +1,6 @@
 """`xl-lsq report`: write report workbooks."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,7 +83,7 @@ def report(
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
     """It appears with a batch's first report, and only on a terminal."""
     bars: list[Any] = []
 
@@ -90,12 +91,12 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
         if not bars:
             from tqdm import tqdm
 
-            bars.append(tqdm(total=total, unit=" reports", leave=False, disable=None))
+            bars.append(tqdm(total=total, unit=" reports", leave=False))
         bars[0].total = total
         bars[0].update(1)
 
     try:
-        yield show
+        yield show if sys.stderr.isatty() else None
     finally:
         for bar in bars:
             bar.close()

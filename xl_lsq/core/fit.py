@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from xl_lsq.core.advice.cautions import cautions, influential, outliers
+from xl_lsq.core.advice.cautions import cautions, outliers, suspects
 from xl_lsq.core.advice.meaning import meanings
-from xl_lsq.core.arrays import Floats
+from xl_lsq.core.arrays import Floats, Ints
 from xl_lsq.core.curves.estimate import CurveEstimate
 from xl_lsq.core.design import outside_domain, with_categories
 from xl_lsq.core.equation import write_equation
@@ -131,6 +131,11 @@ class Fit:
     def _cautions(self) -> list[str]:
         return cautions(self.inference, self.model)
 
+    @cached_property
+    def suspects(self) -> Ints:
+        """The positions in the sample of the rows that the cautions name, the worst first."""
+        return suspects(self.inference, self.model)
+
     @property
     def notes(self) -> list[str]:
         """The rows that are left out, then the cautions."""
@@ -177,8 +182,9 @@ class Fit:
             table[name] = np.full(len(ledger.fates), np.nan)
             table[name][ledger.used] = values
         notes = np.full(len(ledger.fates), "", object)
-        notes[ledger.used[influential(inference)]] = "influential"
-        notes[ledger.used[outliers(inference)]] = "outlier"
+        notes[ledger.used[self.suspects]] = np.where(
+            outliers(inference)[self.suspects], "outlier", "influential"
+        )
         for at in np.flatnonzero(ledger.fates != USED).tolist():
             fate = ledger.fates[at]
             notes[at] = _OTHER_FATES[fate] if fate in _OTHER_FATES else f"left out: {ledger.explain(at)}"

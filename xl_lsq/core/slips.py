@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from xl_lsq.core.advice.cautions import outliers, suspects
+from xl_lsq.core.advice.cautions import outliers
 from xl_lsq.core.fit import Fit, fit_sample
 from xl_lsq.core.wording import rows_named
 from xl_lsq.errors import LsqError
@@ -30,7 +30,7 @@ class Slips:
 
 def find_slips(fit: Fit) -> Slips | None:
     inference = fit.inference
-    found = suspects(inference, fit.model)
+    found = fit.suspects
     if not 0 < len(found) <= _MOST_SLIPS or not outliers(inference)[found[0]]:
         return None
     is_gross = bool(abs(inference.studentised[found[0]]) >= _GROSS_STUDENTISED)

@@ -128,10 +128,11 @@ class Band:
 
     def _is_header_of_figures(self, row: int) -> bool:
         """ "Region, 2024, 2025": years or dates above other numbers, or texts above real numbers."""
-        below = self._rows_below(row + 1)
-        columns = np.flatnonzero(self._figure[row]).tolist()
-        if not len(below) or (row and self._is_data[row - 1] and not self._follows_gap(row)):
+        if row and self._is_data[row - 1] and not self._follows_gap(row):
             return False
+        if not len(below := self._rows_below(row + 1)):
+            return False
+        columns = np.flatnonzero(self._figure[row]).tolist()
         if self._word[max(0, row - _NEARBY) : row, columns].all(axis=1).any() and len(columns) > 1:
             return False
         kinds, kinds_below = self._grid.kinds[row, columns], self._grid.kinds[below][:, columns]

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xl_lsq.core.advice.cautions import suspects
-from xl_lsq.core.arrays import Floats, Ints
+from xl_lsq.core.arrays import Floats
 from xl_lsq.core.fit import Fit, fit_sample, left_out_sentences
 from xl_lsq.core.sample import UNUSABLE, Predictor
 from xl_lsq.core.seasons import is_calendar
@@ -54,10 +53,6 @@ class Content:
     @property
     def left_out_sentences(self) -> list[str]:
         return under_heading(left_out_sentences(self.fit.sample.ledger))
-
-    @cached_property
-    def suspects(self) -> Ints:
-        return suspects(self.fit.inference, self.fit.model)
 
     @cached_property
     def coefficients(self) -> list[dict[str, Any]]:

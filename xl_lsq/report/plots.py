@@ -36,7 +36,7 @@ class Plots:
         ends = [_EXTREMES_KEPT, -_EXTREMES_KEPT]
         orders = (np.argpartition(np.nan_to_num(values), ends) for values in measures)
         extremes = [part for order in orders for part in (order[:_EXTREMES_KEPT], order[-_EXTREMES_KEPT:])]
-        return np.unique(np.concatenate([some, *extremes, self.content.suspects[:_EXTREMES_KEPT]]))
+        return np.unique(np.concatenate([some, *extremes, self.content.fit.suspects[:_EXTREMES_KEPT]]))
 
     def _titled(self, title: str) -> str:
         count, drawn = self.content.fit.inference.n, len(self.drawn)
@@ -58,7 +58,7 @@ class Plots:
         return Column("Fitted", self.content.fitted[self.drawn])
 
     def _suspect_points(self, x_name: str, x: Floats, y_name: str, y: Floats) -> Series:
-        rows = self.content.suspects[:_EXTREMES_KEPT]
+        rows = self.content.fit.suspects[:_EXTREMES_KEPT]
         labels = [f"Row {self.content.fit.sample.row_number(at)}" for at in rows[:_MOST_POINTS_LABELLED]]
         columns = Column(f"{x_name} of a row to check", x[rows]), Column(f"Its {y_name}", y[rows])
         return Series(*columns, "marked", look.CAUTION_TEXT, "Rows to check", labels)

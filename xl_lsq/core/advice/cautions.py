@@ -49,7 +49,7 @@ def _suspects(inference: Inference, season: Season | None) -> Ints:
     is_flagged = outliers(inference)
     if is_flagged.any():
         is_flagged &= np.abs(evened(inference, _is_ordinary(inference))) > _outlier_limit(inference)
-    is_flagged |= influential(inference)
+    is_flagged |= _influential(inference)
     found = np.flatnonzero(is_flagged & ~season.explains if season else is_flagged)
     return found[np.argsort(-np.abs(inference.studentised[found]), kind="stable")]
 
@@ -83,7 +83,7 @@ def _outlier_limit(inference: Inference) -> float:
     return float(-special().stdtrit(inference.df - 1, FALSE_ALARMS / 2 / inference.n))
 
 
-def influential(inference: Inference) -> Bools:
+def _influential(inference: Inference) -> Bools:
     """Rows that move the whole equation by more than its own uncertainty."""
     if inference.df < 3 or is_perfect(inference):
         return np.zeros(inference.n, bool)

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from html import escape
 from typing import Any, NamedTuple
 from unicodedata import east_asian_width
@@ -179,6 +180,7 @@ def _is_too_wide(value: float, number_format: str, width: float) -> bool:
     return number_format.startswith(look.WHOLE) and shown_length(value, number_format) > width
 
 
+@lru_cache(maxsize=1024)
 def _count_lines(text: str, font_size: int, width: float) -> int:
     # A column's width counts digits, which are a little wider than the letters of a sentence.
     room = max(1, int(width * look.TEXT_SIZE / font_size * 1.08))

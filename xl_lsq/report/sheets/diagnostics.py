@@ -45,7 +45,7 @@ def add_diagnostics(book: Book, plots: Plots, charts: Charts) -> None:
 
 def _add_influential_rows(page: Page, plots: Plots) -> None:
     content, sample, inference = plots.content, plots.content.fit.sample, plots.content.fit.inference
-    suspects = content.suspects[:_MOST_SUSPECTS_LISTED].tolist()
+    suspects = content.fit.suspects[:_MOST_SUSPECTS_LISTED].tolist()
     strongest = np.argsort(-inference.cooks_distance, kind="stable")[:_ROWS_LISTED].tolist()
     headings = ("Row", sample.y_name, "Fitted", "Residual", "Studentised", "Leverage", "Cook's distance")
     page.header([*(Cell(heading, style="right") for heading in headings), Cell("Verdict", style="left")])
@@ -53,7 +53,7 @@ def _add_influential_rows(page: Page, plots: Plots) -> None:
     leverage_format = significant(inference.leverage[strongest].min(), 2)
     distance_format = significant(inference.cooks_distance[strongest].min(), 2)
     for at in dict.fromkeys(suspects + strongest):
-        is_suspect = at in content.suspects
+        is_suspect = at in content.fit.suspects
         verdict = _VERDICTS[is_suspect, bool(is_outlier[at])]
         cells = [
             Cell(sample.row_number(at), "0"),
