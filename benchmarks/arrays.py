@@ -19,6 +19,15 @@ def table(rows: int, width: int, rng: np.random.Generator) -> tuple[np.ndarray, 
     return 2 + x @ rng.normal(size=width) + rng.normal(size=rows), x
 
 
+def table_with_idle_columns(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    y, x = table(100_000, 10, rng)
+    return y, np.hstack([x, rng.normal(size=x.shape)])
+
+
+def statsmodels_errors(data: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    return sm.OLS(data[0], sm.add_constant(data[1])).fit().bse
+
+
 def frame(rows: int, width: int, rng: np.random.Generator) -> pl.DataFrame:
     y, x = table(rows, width, rng)
     return pl.DataFrame({f"x{at}": column for at, column in enumerate(x.T)} | {"y": y})
@@ -74,7 +83,7 @@ def races() -> Iterator[Race]:
             10,
             partial(table, rows, width),
             lambda data: standard_errors(*data),
-            lambda data: sm.OLS(data[0], sm.add_constant(data[1])).fit().bse,
+            statsmodels_errors,
         )
         yield Race(
             work,
@@ -84,6 +93,14 @@ def races() -> Iterator[Race]:
             lambda data: standard_errors(data["y"], data.drop("y")),
             polars_ds_errors,
         )
+    yield Race(
+        "fit with standard errors, 100,000 × 20, of which 10 have no effect",
+        "statsmodels",
+        10,
+        table_with_idle_columns,
+        lambda data: standard_errors(*data),
+        statsmodels_errors,
+    )
     work = "fit_by, 10,000 groups of 24"
     yield Race(
         work,

@@ -118,6 +118,36 @@ def test_an_answer_in_doubles_is_trusted_only_when_it_has_twelve_digits():
     assert trusted > 20
 
 
+@pytest.mark.parametrize("places", [2, 20])
+@pytest.mark.parametrize(("is_weighted", "has_intercept"), [(False, True), (True, True), (False, False)])
+def test_idle_predictors_get_their_digits_from_a_second_pass(places, is_weighted, has_intercept, monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.normal(7, 2, (4200, 3)).round(places)
+    weights = rng.uniform(1, 9, 4200).round(places) if is_weighted else None
+    roots = np.sqrt(weights if is_weighted else np.ones(4200))
+    design, noise = np.column_stack([np.ones(4200), x])[:, 1 - has_intercept :], rng.normal(size=4200)
+    # All but the last estimate are then a small share of their standard errors.
+    noise -= 0.9 * design @ np.linalg.lstsq(design * roots[:, None], noise * roots)[0]
+    y = (40 * x[:, -1] + noise).round(places + 3)
+    terms = [INTERCEPT, *(Term(f"x{at}", at) for at in range(3))][1 - has_intercept :]
+    quick = attempt(terms, list(x.T), y, weights)
+    columns = [[Fraction(1)] * 4200] * has_intercept + list(map(exact_column, x.T))
+    estimates, ssr = least_squares(exact_column(y), columns, exact_column(weights) if is_weighted else None)
+    assert quick.is_trusted
+    assert worst_digits([*quick.estimates, quick.ssr], list(map(float, [*estimates, ssr]))) >= 13
+    monkeypatch.setattr("xl_lsq.core.solver.quick.fine_sums", lambda *_: None)
+    assert not attempt(terms, list(x.T), y, weights).is_trusted
+
+
+@settings(max_examples=3)
+@given(st.integers(0, 2**32))
+def test_a_column_that_only_seems_typed_is_solved_exactly(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(1000, 1, (7000, 2)).round(1)
+    x[1234, 0] += 1 / 3
+    assert_twelve_digits(rng.normal(size=7000) + 50 * x[:, 0], x, None)
+
+
 @pytest.mark.parametrize("rows", [10, 50_000])
 def test_data_as_typed_is_exact(rows):
     tenths = np.arange(1, rows + 1)
@@ -148,3 +178,50 @@ def test_a_cubic_in_dates_keeps_its_intervals_and_leverage():
         np.testing.assert_allclose(far.interval(46_045)[name], near.interval(45)[name], rtol=1e-12)
     for name in ("leverage", "residual"):
         np.testing.assert_allclose(far.observations()[name], near.observations()[name], rtol=1e-10)
+
+
+@pytest.mark.parametrize("rows", [2_300, 7_168, 7_400, 15_000])
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_a_wide_matrix_is_solved_as_it_lies_in_memory(rows, is_weighted):
+    rng = np.random.default_rng(rows)
+    wider = rng.normal(3, 2, (rows, 23)).round(2)
+    x, weights = wider[:, 2:22], rng.uniform(1, 9, rows) if is_weighted else None
+    y = 50 + x @ rng.uniform(1, 2, 20) + rng.normal(size=rows)
+    fit = xl_lsq.fit(y, x, weights=weights)
+    terms, columns = fit.estimate.design.terms, list(x.T.copy())
+    exact = ExactSolution(terms, columns, y, weights)
+    wider[:] = 0
+    assert fit.sample.x[0].values.strides == (8 * 20,)
+    assert not isinstance(fit.estimate.solution, ExactSolution)
+    expected = list(map(float, [*exact.estimates, exact.ssr]))
+    assert worst_digits([*fit.estimates().values(), fit.ssr], expected) >= 12
+    assert (
+        worst_digits(list(map(float, fit.estimate.solution.variances)), list(map(float, exact.variances)))
+        >= 11
+    )
+    np.testing.assert_allclose(fit.fitted, expected[0] + expected[1:-1] @ np.array(columns), 1e-12)
+
+
+@pytest.mark.parametrize("width", [1, 3, 15])
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda x: x,
+        np.asfortranarray,
+        lambda x: x[::-1].copy()[::-1],
+        lambda x: x[:, ::-1].copy()[:, ::-1],
+        lambda x: x.repeat(2, axis=0)[::2],
+        lambda x: x.astype(np.float32),
+        lambda x: x.astype(">f8"),
+    ],
+)
+def test_the_layout_of_a_large_array_changes_nothing(width, arrange):
+    rng = np.random.default_rng(width)
+    x = rng.integers(0, 99, (5000, width)).astype(float)
+    y, weights = x.sum(axis=1) + rng.normal(size=5000), rng.uniform(1, 2, 5000)
+    x[4000, -1] = y[7] = weights[4999] = np.nan
+    fit, kept = xl_lsq.fit(y, arrange(x), weights=weights), np.delete(np.arange(5000), [7, 4000, 4999])
+    assert [row for row, _ in fit.left_out] == [7, 4000, 4999]
+    design = np.column_stack([np.ones(5000), x])[kept] * weights[kept, None] ** 0.5
+    expected = np.linalg.lstsq(design, y[kept] * weights[kept] ** 0.5)[0]
+    np.testing.assert_allclose(list(fit.estimates().values()), expected, 1e-8)

@@ -200,7 +200,9 @@ def test_cells_and_python_agree(model):
 def test_the_callers_decimal_settings_do_not_matter(model):
     expected = str(xl_lsq.fit(rising(), X, model))
     with decimal.localcontext(prec=2, traps=[decimal.Inexact]):
-        assert str(xl_lsq.fit(rising(), X, model)) == expected
+        fit = xl_lsq.fit(rising(), X, model)
+        assert list(fit.estimates().values()) == [row["estimate"] for row in fit.coefficients()]
+        assert str(fit) == expected
 
 
 def retyped(equation, x):

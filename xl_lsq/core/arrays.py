@@ -29,6 +29,12 @@ def blocks(count: int, width: int) -> list[slice]:
     return [slice(start, min(count, start + size)) for start in range(0, count, size)]
 
 
+def aligned_zeros(height: int, width: int) -> Floats:
+    """Starting on a cache line, as numpy's own arrays need not. Vector instructions read them faster."""
+    room = np.zeros(height * width + 8)
+    return room[-room.ctypes.data % 64 // 8 :][: height * width].reshape(height, width)
+
+
 def runs_of(stack: Floats) -> Floats:
     """A stack of columns, cut into runs of rows along a new first axis, if it divides evenly.
 
@@ -36,6 +42,22 @@ def runs_of(stack: Floats) -> Floats:
     """
     is_cut = stack.shape[1] % ROWS_IN_A_RUN == 0 and len(stack) <= _MOST_COLUMNS_IN_RUNS
     return stack.reshape(len(stack), -1, ROWS_IN_A_RUN).transpose(1, 0, 2) if is_cut else stack[None]
+
+
+def rows_of(columns: Columns) -> Floats | None:
+    """The matrix whose rows hold these columns side by side in memory, if there is one."""
+    first = columns[0]
+    if len(columns) < 2 or first.base is None or first.flags.contiguous:
+        return None
+    start = first.ctypes.data
+    for at, column in enumerate(columns):
+        is_alike = (
+            column.base is first.base and column.dtype == first.dtype and column.strides == first.strides
+        )
+        if not (is_alike and len(column) == len(first) and column.ctypes.data == start + at * first.itemsize):
+            return None
+    shape, strides = (len(first), len(columns)), (first.strides[0], first.itemsize)
+    return np.lib.stride_tricks.as_strided(first, shape, strides, writeable=False)
 
 
 def dot(left: Floats, right: Floats) -> float:

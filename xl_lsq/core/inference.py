@@ -207,26 +207,27 @@ class Inference:
             for source, df, ss, ms, f, p in lines
         ]
 
+    @cached_property
+    def _errors(self) -> list[Decimal]:
+        """Each parameter's, on the scale on which it is tested."""
+        return [WIDE.sqrt(WIDE.multiply(one.variance, self._variance)) for one in self.estimate.parameters]
+
     def standard_errors(self) -> list[float]:
         """A factor's is by the delta method, from that of its logarithm."""
-        with localcontext(WIDE):
-            return [
-                float(
-                    (one.variance * self._variance).sqrt()
-                    * (one.value.exp() if one.is_logarithm and one.value else 1)
-                )
-                for one in self.estimate.parameters
-            ]
+        return [
+            float(WIDE.multiply(error, WIDE.exp(one.value)) if one.is_logarithm and one.value else error)
+            for one, error in zip(self.estimate.parameters, self._errors)
+        ]
 
     def coefficients(self, level: float) -> list[dict[str, Any]]:
-        multiplier = Decimal(t_multiplier(level, self.df))
+        df, parameters = self.df, self.estimate.parameters
+        multiplier = Decimal(t_multiplier(level, df))
         table = []
         with localcontext(WIDE):
-            for parameter, std_error in zip(self.estimate.parameters, self.standard_errors()):
+            for parameter, error, std_error in zip(parameters, self._errors, self.standard_errors()):
                 value = Decimal("NaN") if parameter.value is None else parameter.value
-                error = (parameter.variance * self._variance).sqrt()
-                t = float(value / error)
-                lower, upper = value - multiplier * error, value + multiplier * error
+                t, margin = float(value / error), multiplier * error
+                lower, upper = value - margin, value + margin
                 if parameter.is_logarithm:
                     value, lower, upper = value.exp(), lower.exp(), upper.exp()
                 table.append(
@@ -235,7 +236,7 @@ class Inference:
                         "estimate": float(value),
                         "std_error": std_error,
                         "t": t,
-                        "p": 2 * float(special().stdtr(self.df, -abs(t))),
+                        "p": 2 * float(special().stdtr(df, -abs(t))),
                         "lower": float(lower),
                         "upper": float(upper),
                     }

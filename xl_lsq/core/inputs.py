@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from xl_lsq.core.arrays import Floats, Ints, blocks
+from xl_lsq.core.arrays import Floats, Ints
+from xl_lsq.core.copies import copied
 from xl_lsq.core.sample import UNUSABLE, USED, Ledger, Predictor, Sample, category
 from xl_lsq.core.seasons import SERIAL_ZERO
 from xl_lsq.errors import BadArgument, OutOfDomain, TooLarge, UnequalSizes
@@ -39,7 +40,8 @@ def sample_from(y: Any, x: Any, weights: Any) -> Sample:
             raise UnequalSizes(
                 f"{response.name} has {count:,} rows, but {column.name} has {len(column.values):,}."
             )
-    columns, is_finite = _copied(columns)
+    copies, is_finite = copied([column.values for column in columns], len(predictors))
+    columns = [Predictor(one.name, values, one.levels, one.is_date) for one, values in zip(columns, copies)]
     response, predictors = columns[0], columns[1 : len(predictors) + 1]
     weight_values = None if weights is None else columns[-1].values
     doubtful = [
@@ -59,20 +61,6 @@ def sample_from(y: Any, x: Any, weights: Any) -> Sample:
     ledger = Ledger(fates, range(count), partial(_explain, culprits))
     sample = Sample(response.values, tuple(predictors), weight_values, ledger, response.name)
     return sample.take(fates == USED, ledger) if culprits else sample
-
-
-def _copied(columns: Sequence[Predictor]) -> tuple[list[Predictor], list[bool]]:
-    """As doubles, in one allocation, and whether each is surely finite."""
-    table = np.empty((len(columns), len(columns[0].values)))
-    sums = np.zeros(len(columns))
-    # A block at a time: the columns may be those of one matrix, and the block is still in the cache to sum.
-    for rows in blocks(table.shape[1], 2 * len(columns)):
-        for copy, column in zip(table, columns):
-            copy[rows] = column.values[rows]
-        with np.errstate(all="ignore"):
-            sums += np.einsum("cr->c", table[:, rows])
-    copies = [Predictor(one.name, values, one.levels, one.is_date) for one, values in zip(columns, table)]
-    return copies, np.isfinite(sums).tolist()
 
 
 def _refuse_impossible(column: Predictor, is_weight: bool) -> None:

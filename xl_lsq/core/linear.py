@@ -76,7 +76,7 @@ class LinearEstimate:
         if term.column is not None:
             is_sole = len(self.design.terms) == 1 + self.model.has_intercept and term.level is None
             return parameter._replace(name="b", alias=term.name) if is_sole else parameter
-        if parameter.value is not None and abs(parameter.value) < _LARGEST_LOGARITHM:
+        if parameter.value is not None and parameter.value.copy_abs() < _LARGEST_LOGARITHM:
             return parameter._replace(name="a", alias=term.name)
         places, row = self._typical_x, self._typical_row
         where = ", ".join(f"{self.sample.x[at].name} = {full_number(value)}" for at, value in places.items())

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from xl_lsq.core.arrays import EPSILON, Bools, Columns, Floats
+from xl_lsq.core.solver.fine_sums import fine_sums
 from xl_lsq.core.solver.rough_sums import RoughSums, diagonal, rough_sums
+from xl_lsq.core.solver.rounding import Rounding, fine_rounding, rough_rounding
 from xl_lsq.core.solver.sweep import Solution, Step, sweep, whitener_of
 from xl_lsq.core.terms import Term
 
@@ -75,64 +77,76 @@ def _decimals(values: Floats) -> list[Decimal]:
 def attempt(terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | None) -> Attempt:
     """Terms are first powers. With two axes in the data, each row of them is a group of its own."""
     sums = rough_sums(terms, x, y, weights)
-    table, guess, centres = sums.table, sums.guess, sums.centres
-    first = int(terms[0].column is None)
-    norms = np.sqrt(diagonal(table))
-    about_means = table[:-1, :-1] - first * table[0, :-1, None] * table[0, :-1] / table[0, 0]
-    steps = sweep(table)
-    inverse, correction, ssr = -table[:-1, :-1], table[:-1, -1], table[-1, -1]
-    rounding = _Rounding(sums, correction, norms, y.shape[-1])
+    solved = _Solved(terms, sums)
+    correction, ssr = sums.table[:-1, -1], sums.table[-1, -1]
+    rounding = rough_rounding(sums, correction, solved.norms, y.shape[-1])
+    first = solved.attempt(sums.guess, sums.centres, correction, ssr, rounding)
+    if y.ndim == 2 or first.is_trusted or not solved.has_variances(rounding):
+        return first
 
-    centred = guess + correction
-    slack = rounding.in_estimates(inverse, diagonal(inverse))
-    estimates, variances, errors = centred.copy(), diagonal(inverse).copy(), slack.copy()
-    if first:
-        shares = -(centres + np.array([term.offset for term in terms]).reshape(-1, *[1] * (y.ndim - 1)))
-        shares[0] = 1.0
-        estimates[0] = (shares * guess).sum(axis=0) + (shares * correction).sum(axis=0)
-        sensitivity = (shares[:, None] * inverse).sum(axis=0)
-        variances[0] = (shares * sensitivity).sum(axis=0)
-        errors[0] = rounding.in_estimates(sensitivity[None], variances[:1])[0]
-        errors[0] += EPSILON / 2 * np.abs(shares * guess).sum(axis=0)
-    inflation = (np.abs(inverse) * norms[:-1]).sum(axis=1) * norms[:-1]
-    is_trusted = (
-        (errors + EPSILON * np.abs(guess) < _MOST_ERROR * np.abs(estimates)).all(axis=0)
-        & (rounding.in_ssr() < _MOST_ERROR * ssr)
-        & (rounding.of_sums * inflation < _MOST_ERROR_IN_VARIANCES).all(axis=0)
-        & (norms**2 > _LEAST_SQUARES).all(axis=0)
-    )
-    explained = (centred[first:, None] * about_means[first:, first:] * centred[first:]).sum(axis=(0, 1))
-    spreads = diagonal(about_means)
-    return Attempt(is_trusted, estimates, variances, spreads, ssr, explained, centres, centred, slack, steps)
+    centres, start = sums.centres, first.centred_estimates.copy()
+    start[0] -= centres @ start
+    peaks = np.abs(centres) + sums.peaks[:-1] / (1.0 if weights is None else weights.min() ** 0.5)
+    if not (fine := fine_sums(terms, x, y, weights, start, peaks)):
+        return first
+    pulls = fine.products - centres * fine.products[0]
+    step = solved.inverse @ pulls
+    rounding = fine_rounding(fine, step, solved.norms, centres, rounding)
+    return solved.attempt(fine.start, 0 * centres, step, fine.ssr - step @ pulls, rounding)
 
 
-class _Rounding:
-    """First-order estimates of what rounding did, counting a typed decimal's distance from its double."""
+class _Solved:
+    """The rough table, swept."""
 
-    def __init__(self, sums: RoughSums, correction: Floats, norms: Floats, count: int) -> None:
-        guess, centres, peaks, repetition = sums.guess, sums.centres, sums.peaks, sums.repetition
-        sizes = norms[:-1] + np.abs(centres) * norms[0]
-        self.residual_norm = norms[-1]
-        self.reach = np.sqrt(((norms[:-1] * correction) ** 2).sum(axis=0))
-        # How much of each column's rounding can line up with any one direction.
-        if repetition is None:
-            exposures, y_repetition, of_residual_sums = sizes, 0.5, 2 * EPSILON
-            self.of_sums: Any = EPSILON * count**0.5
-        else:
-            exposures = repetition[:-1] * sizes + 0.6 * (peaks[:-1] + np.abs(centres) * peaks[0])
-            y_repetition = repetition[-1]
-            of_residual_sums = 8 * EPSILON * (y_repetition + 16 / count**0.5)
-            self.of_sums = EPSILON * (4 + 64 * repetition.min(axis=0) + 32 * repetition[:-1].max(axis=0))
-        y_size = np.sqrt(((guess * sizes) ** 2).sum(axis=0)) + self.residual_norm
-        self.of_rows = EPSILON * ((np.abs(guess) * exposures).sum(axis=0) + y_repetition * y_size)
-        self.of_equations = (
-            norms[:-1] * (self.of_sums * self.reach + of_residual_sums * self.residual_norm)
-            + EPSILON * exposures * self.residual_norm
+    def __init__(self, terms: Sequence[Term], sums: RoughSums) -> None:
+        table, self._centres = sums.table, sums.centres
+        first = self._first = int(terms[0].column is None)
+        self.norms = np.sqrt(diagonal(table))
+        self._about_means = table[:-1, :-1] - first * table[0, :-1, None] * table[0, :-1] / table[0, 0]
+        self._steps = sweep(table)
+        self.inverse = -table[:-1, :-1]
+        self._offsets = np.array([term.offset for term in terms]).reshape(-1, *[1] * (table.ndim - 2))
+
+    def has_variances(self, rounding: Rounding) -> Bools:
+        """Whether the inverse can be trusted."""
+        inflation = (np.abs(self.inverse) * self.norms[:-1]).sum(axis=1) * self.norms[:-1]
+        is_in_range = (self.norms**2 > _LEAST_SQUARES).all(axis=0)
+        return is_in_range & (rounding.of_sums * inflation < _MOST_ERROR_IN_VARIANCES).all(axis=0)
+
+    def attempt(self, start: Floats, origins: Floats, step: Floats, ssr: Any, rounding: Rounding) -> Attempt:
+        """`start` is for the terms less `origins`, and `step` for the centred terms."""
+        inverse, first = self.inverse, self._first
+        estimates, variances = start + step, diagonal(inverse).copy()
+        errors = rounding.in_estimates(inverse, variances)
+        centred, slack = estimates.copy(), errors.copy()
+        if first:
+            moves = (self._centres - origins) * start
+            centred[0] += moves.sum(axis=0)
+            slack[0] += EPSILON * np.abs(moves).sum(axis=0)
+            shares, parts = -(self._centres + self._offsets), -(origins + self._offsets) * start
+            shares[0], parts[0] = 1.0, start[0]
+            estimates[0] = parts.sum(axis=0) + (shares * step).sum(axis=0)
+            sensitivity = (shares[:, None] * inverse).sum(axis=0)
+            variances[0] = (shares * sensitivity).sum(axis=0)
+            errors[0] = rounding.in_estimates(sensitivity[None], variances[:1])[0]
+            errors[0] += EPSILON / 2 * np.abs(parts).sum(axis=0)
+        is_trusted = (
+            (errors + EPSILON * np.abs(start) < _MOST_ERROR * np.abs(estimates)).all(axis=0)
+            & (rounding.in_ssr() < _MOST_ERROR * ssr)
+            & self.has_variances(rounding)
         )
-
-    def in_estimates(self, sensitivity: Floats, variances: Floats) -> Floats:
-        spread = np.sqrt(((sensitivity * self.of_equations) ** 2).sum(axis=1))
-        return spread + self.of_rows * np.sqrt(variances)
-
-    def in_ssr(self) -> Floats:
-        return 2 * self.of_rows * self.residual_norm + self.of_sums * (self.reach + self.residual_norm) ** 2
+        slopes, products = centred[first:], self._about_means[first:, first:]
+        explained = (slopes[:, None] * products * slopes).sum(axis=(0, 1))
+        spreads = diagonal(self._about_means)
+        return Attempt(
+            is_trusted,
+            estimates,
+            variances,
+            spreads,
+            ssr,
+            explained,
+            self._centres,
+            centred,
+            slack,
+            self._steps,
+        )

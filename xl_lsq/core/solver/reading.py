@@ -5,6 +5,7 @@ calculated, and each double means itself. Either way the column is whole numbers
 """
 
 import math
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -57,10 +58,10 @@ def to_decimal(value: float, is_typed: bool) -> Decimal:
 def read(values: Floats) -> Reading:
     sizes = np.abs(values)
     largest = float(sizes[sizes.argmax()])
-    first, last = float(values[0]), float(values[-1])
+    first = float(values[0])
     if largest < 2**MANTISSA_BITS and first.is_integer() and _are_equal(np.rint(values), values):
         return Reading(10, 0, int(largest).bit_length())
-    if _could_be_typed(first) and _could_be_typed(last) and (typed := _read_typed(values, largest)):
+    if could_be_typed((first, float(values[-1]))) and (typed := _read_typed(values, largest)):
         return typed
     smallest = float(sizes[sizes.argmin()]) or float(sizes[sizes > 0].min())
     exponent = min(0, math.frexp(smallest)[1] - MANTISSA_BITS)
@@ -74,15 +75,19 @@ def _are_equal(left: Floats, right: Floats) -> bool:
     return not np.count_nonzero(left != right)
 
 
-def _could_be_typed(value: float) -> bool:
-    return float(f"{value:.15g}") == value
+def could_be_typed(values: Iterable[float]) -> bool:
+    return all(float(f"{value:.15g}") == value for value in values)
+
+
+def most_places(largest: float) -> int:
+    """How many decimal places fit in 15 digits beside a value this large, and in an exact power of ten."""
+    return min(_TYPED_DIGITS - 1 - math.floor(math.log10(largest)), _LARGEST_EXACT_POWER_OF_TEN)
 
 
 def _read_typed(values: Floats, largest: float) -> Reading | None:
-    most_places = _TYPED_DIGITS - 1 - math.floor(math.log10(largest))
-    if 0 < most_places <= _LARGEST_EXACT_POWER_OF_TEN:
+    if (most := most_places(largest)) > 0:
         # Money needs fewer limbs, so try a few places before all that fit.
-        for places in (3, most_places) if most_places > 3 else (most_places,):
+        for places in (3, most) if most > 3 else (most,):
             scale = float(10**places)
             # Division rounds correctly, so equality proves that this decimal is the double's.
             if _are_equal(np.rint(values * scale) / scale, values):

@@ -6,11 +6,19 @@ guess's residuals, so their rounding touches only a small correction.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from xl_lsq.core.arrays import ROWS_IN_A_RUN, Columns, Floats, blocks, runs_of, thinned
+from xl_lsq.core.arrays import (
+    ROWS_IN_A_RUN,
+    Columns,
+    Floats,
+    aligned_zeros,
+    blocks,
+    rows_of,
+    runs_of,
+    thinned,
+)
 from xl_lsq.core.solver.sweep import sweep
 from xl_lsq.core.terms import Term
 
@@ -37,7 +45,10 @@ def rough_sums(terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | N
     first = int(terms[0].column is None)
     few = slice(None) if y.ndim == 2 else thinned(len(y), max(512, 8 * len(terms)))
     is_long = not isinstance(few, slice)
-    stack = np.array([*(term.values(x, few) for term in terms), y[..., few]])
+    matrix = _matrix_of(terms, x) if is_long else None
+    stack = np.empty((len(terms) + 1, *y[..., few].shape))
+    stack[:first], stack[-1] = 1.0, y[..., few]
+    stack[first:-1] = [term.values(x, few) for term in terms[first:]] if matrix is None else matrix[few].T
     repetition = _repetition(stack, terms, weights is None) if is_long else None
     centres = np.einsum("...r->...", stack[:-1]) / stack.shape[-1]
     if is_long:
@@ -46,41 +57,90 @@ def rough_sums(terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | N
         centres = (centres + coarse) - coarse
     centres[[term.is_indicator or not first for term in terms]] = 0.0
     stack[:-1] -= centres[..., None]
-    tables = _cross_products(stack if weights is None else stack * np.sqrt(weights[..., few]))
-    guess = _guess(tables.copy() if y.ndim == 2 else tables.sum(axis=-1))
 
-    table: Any = 0.0
-    peaks: Any = 0.0
-    for rows, block in _centred_blocks(terms, x, centres) if is_long else [(slice(None), stack)]:
-        some_y = y[..., rows]
-        filled = block[..., : some_y.shape[-1]]
-        _put_residuals(filled, some_y, guess, first)
-        if weights is not None:
-            block = block.copy()
-            block[..., : some_y.shape[-1]] *= np.sqrt(weights[..., rows])
-        tables = _cross_products(block)
-        table += tables if y.ndim == 2 else tables.sum(axis=-1)
-        if is_long:
-            peaks = np.maximum(peaks, diagonal(tables).max(axis=-1))
-    return RoughSums(np.ascontiguousarray(table), centres, guess, np.sqrt(peaks), repetition)
+    def table_of_stack() -> Floats:
+        tables = _cross_products(stack if weights is None else stack * np.sqrt(weights[..., few]))
+        return np.ascontiguousarray(tables.transpose(1, 2, 0)) if y.ndim == 2 else tables.sum(axis=0)
+
+    guess = _guess(table_of_stack())
+    if not is_long:
+        _put_residuals(stack[first:-1], y, guess, stack[-1])
+        table = table_of_stack()
+        return RoughSums(table, centres, guess, np.sqrt(diagonal(table)), None)
+    table = np.zeros((len(stack), len(stack)))
+    squares = []
+    for tables in (
+        _tables_from_columns(terms, x, y, weights, centres, guess)
+        if matrix is None
+        else _tables_from_rows(matrix, y, weights, centres, guess)
+    ):
+        table += tables.sum(axis=0)
+        squares.append(tables.diagonal(0, 1, 2).copy())
+    return RoughSums(table, centres, guess, np.sqrt(np.concatenate(squares).max(axis=0)), repetition)
 
 
-def _centred_blocks(terms: Sequence[Term], x: Columns, centres: Floats) -> Iterator[tuple[slice, Floats]]:
-    """The centred terms, above a row for the residuals. Zeros, which add nothing, fill the last run up."""
+def _matrix_of(terms: Sequence[Term], x: Columns) -> Floats | None:
+    """The terms after the intercept, if they are the columns of one table that lies row by row."""
+    is_plain = terms[0].column is None and all(one.level is None and not one.log_reference for one in terms)
+    return rows_of([term.values(x) for term in terms[1:]]) if is_plain else None
+
+
+def _tables_from_columns(
+    terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | None, centres: Floats, guess: Floats
+) -> Iterator[Floats]:
+    """For each block, a table for each of its runs. Zeros, which add nothing, fill the last run up."""
     first, last_size = int(terms[0].column is None), 0
-    for rows in blocks(len(x[0]), len(terms) + 2):
+    for rows in blocks(len(y), len(terms) + 2):
         size = rows.stop - rows.start
         if size != last_size:
-            block = np.zeros((len(terms) + 1, size + -size % ROWS_IN_A_RUN))
-            block[:first, :size] = 1.0
-            last_size = size
+            block, last_size = aligned_zeros(len(terms) + 1, size + -size % ROWS_IN_A_RUN), size
+            filled = block[:, :size]
+            filled[:first] = 1.0
         for at in range(first, len(terms)):
-            np.subtract(terms[at].values(x, rows), centres[at], out=block[at, :size])
-        yield rows, block
+            np.subtract(terms[at].values(x, rows), centres[at], out=filled[at])
+        _put_residuals(filled[first:-1], y[rows], guess, filled[-1])
+        if weights is not None:
+            filled[:first] = roots = np.sqrt(weights[rows])
+            filled[first:] *= roots
+        yield _cross_products(block)
 
 
-def _put_residuals(stack: Floats, y: Floats, guess: Floats, first: int) -> None:
-    slopes, columns, residuals = guess[first:], stack[first:-1], stack[-1]
+def _tables_from_rows(
+    matrix: Floats, y: Floats, weights: Floats | None, centres: Floats, guess: Floats
+) -> Iterator[Floats]:
+    """The same tables without turning the matrix round. The intercept and the residuals stand apart."""
+    width, last_size = matrix.shape[1], 0
+    # Numpy is slow to repeat a short row by itself.
+    run_of_centres = np.tile(centres[1:], (ROWS_IN_A_RUN, 1))
+    for rows in blocks(len(y), width + 2):
+        size = rows.stop - rows.start
+        whole = size - size % ROWS_IN_A_RUN
+        if size != last_size:
+            block, last_size = aligned_zeros(size + -size % ROWS_IN_A_RUN, width), size
+            edges = aligned_zeros(2, len(block))
+            edges[0, :size] = 1.0
+            runs = block.reshape(-1, ROWS_IN_A_RUN, width)
+            runs_of_edges = runs_of(edges)
+            tables = np.empty((len(runs), width + 2, width + 2))
+        some = matrix[rows]
+        np.subtract(
+            some[:whole].reshape(-1, *runs.shape[1:]), run_of_centres, out=runs[: whole // ROWS_IN_A_RUN]
+        )
+        block[whole:size] = some[whole:] - centres[1:]
+        _put_residuals(block[:size].T, y[rows], guess, edges[1, :size])
+        if weights is not None:
+            edges[0, :size] = roots = np.sqrt(weights[rows])
+            edges[1, :size] *= roots
+            block[:size] *= roots[:, None]
+        ends = slice(None, None, width + 1)
+        _put_cross_products(runs.mT, tables[:, 1:-1, 1:-1])
+        np.vecdot(runs_of_edges[:, None], runs_of_edges[:, :, None], out=tables[:, ends, ends])
+        tables[:, 1:-1, ends] = np.matmul(runs_of_edges, runs, out=tables[:, ends, 1:-1]).mT
+        yield tables
+
+
+def _put_residuals(columns: Floats, y: Floats, guess: Floats, residuals: Floats) -> None:
+    slopes = guess[-len(columns) :]
     if len(slopes) == 1:
         np.multiply(slopes[0, ..., None], columns[0], out=residuals)
     elif y.ndim == 1:
@@ -88,20 +148,24 @@ def _put_residuals(stack: Floats, y: Floats, guess: Floats, first: int) -> None:
     else:
         np.einsum("tg,tgr->gr", slopes, columns, out=residuals)
     np.subtract(y, residuals, out=residuals)
-    if first:
+    if len(guess) > len(slopes):
         # Last and alone: added to a large sum, a constant would round the same way in every row.
         residuals -= guess[0, ..., None]
 
 
 def _cross_products(stack: Floats) -> Floats:
-    """A table for each group or, without groups, for each run of rows. They lie along the last axis."""
+    """A table for each group or, without groups, for each run of rows."""
     runs = runs_of(stack) if stack.ndim == 2 else stack.transpose(1, 0, 2)
     tables = np.empty((len(runs), len(stack), len(stack)))
+    _put_cross_products(runs, tables)
+    return tables
+
+
+def _put_cross_products(runs: Floats, tables: Floats) -> None:
     # With like shapes, numpy would take a slower route.
     np.matmul(runs[:, :-1], runs.mT, out=tables[:, :-1])
     tables[:, -1, :-1] = tables[:, :-1, -1]
     np.vecdot(runs[:, -1], runs[:, -1], out=tables[:, -1, -1])
-    return tables.transpose(1, 2, 0)
 
 
 def _guess(table: Floats) -> Floats:
