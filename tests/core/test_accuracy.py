@@ -101,6 +101,28 @@ def test_a_category_of_many_levels_is_as_exact(noise):
     assert fit.observations()["leverage"].sum() == pytest.approx(41, rel=1e-11)
 
 
+@settings(max_examples=150)
+@given(st.integers(0, 2**32), st.integers(8, 60), st.integers(2, 5))
+def test_small_tables_are_correctly_rounded_however_few_digits_their_solve_took(seed, rows, width):
+    rng = np.random.default_rng(seed)
+    y, x, weights = awkward_table(rng, rows, width)
+    columns = [[Fraction(1)] * rows, *map(exact_column, x.T)]
+    exact = least_squares(exact_column(y), columns, None if weights is None else exact_column(weights))
+    fit = xl_lsq.fit(y, x, weights=weights)
+    assume(exact and fit.estimate.rank == width + 1)
+    assert list(fit.estimates().values()) == list(map(float, exact[0]))
+
+
+def test_zeros_stay_exact_where_the_values_have_many_digits():
+    half = np.random.default_rng(0).normal(size=(3, 15))
+    x, z, y = np.append(half[0], -half[0]), np.tile(half[1], 2), np.tile(half[2], 2)
+    assert xl_lsq.fit(y, {"x": x, "z": z}).estimates()["x"] == 0
+    # A level with one row is fitted exactly, though no estimate is zero.
+    fit = xl_lsq.fit(y, {"z": z, "level": ["a"] * 29 + ["b"]})
+    assert fit.estimate.solution.is_short
+    assert fit.observations()["residual"][-1] == 0
+
+
 def test_an_answer_in_doubles_is_trusted_only_when_it_has_twelve_digits():
     rng = np.random.default_rng(1)
     trusted = 0

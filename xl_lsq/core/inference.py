@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from decimal import Decimal, localcontext
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ STATISTICS = (
 FULL_LEVERAGE = 1 - 1e-10
 
 
+@cache
 def special() -> Any:
     """SciPy's distributions, which take longer to import than most fits take to run."""
     import scipy.special
@@ -41,6 +42,13 @@ def sum_of_squares(values: Floats, weights: Floats | None) -> Decimal:
     scaled = values / size
     total = dot(scaled, scaled if weights is None else scaled * weights)
     return WIDE.multiply(Decimal(total), WIDE.power(Decimal(size), 2))
+
+
+def _exp(power: Decimal) -> Decimal:
+    """To a double's digits, which is several times as fast."""
+    if not abs(near := float(power)) < 700:
+        return WIDE.exp(power)
+    return WIDE.multiply(Decimal(math.exp(near)), WIDE.add(1, WIDE.subtract(power, Decimal(near))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,30 +223,32 @@ class Inference:
     def standard_errors(self) -> list[float]:
         """A factor's is by the delta method, from that of its logarithm."""
         return [
-            float(WIDE.multiply(error, WIDE.exp(one.value)) if one.is_logarithm and one.value else error)
+            float(WIDE.multiply(error, _exp(one.value)) if one.is_logarithm and one.value else error)
             for one, error in zip(self.estimate.parameters, self._errors)
         ]
 
     def coefficients(self, level: float) -> list[dict[str, Any]]:
         df, parameters = self.df, self.estimate.parameters
         multiplier = Decimal(t_multiplier(level, df))
-        table = []
+        table: list[dict[str, Any]] = []
         with localcontext(WIDE):
             for parameter, error, std_error in zip(parameters, self._errors, self.standard_errors()):
                 value = Decimal("NaN") if parameter.value is None else parameter.value
                 t, margin = float(value / error), multiplier * error
                 lower, upper = value - margin, value + margin
                 if parameter.is_logarithm:
-                    value, lower, upper = value.exp(), lower.exp(), upper.exp()
+                    value, lower, upper = value.exp(), _exp(lower), _exp(upper)
                 table.append(
                     {
                         "term": parameter.name,
                         "estimate": float(value),
                         "std_error": std_error,
                         "t": t,
-                        "p": 2 * float(special().stdtr(df, -abs(t))),
+                        "p": math.nan,
                         "lower": float(lower),
                         "upper": float(upper),
                     }
                 )
+        for row, tail in zip(table, special().stdtr(float(df), [-abs(row["t"]) for row in table]).tolist()):
+            row["p"] = 2 * tail
         return table

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from xl_lsq.core.arrays import Floats
+from xl_lsq.core.epoch import EPOCH
 from xl_lsq.core.sample import Predictor, Sample
 from xl_lsq.errors import BadArgument
 
-SERIAL_ZERO = np.datetime64("1899-12-30")
+SERIAL_ZERO = np.datetime64(EPOCH.date())
 _LAST_SERIAL = 2_958_465
 DAYS_IN = {
     "hour": 1 / 24,
@@ -26,7 +27,10 @@ _A_MONDAY = 2.0
 
 
 def usual_gap(values: Floats) -> float:
-    gaps = np.diff(np.unique(values))
+    return _middle_gap(np.diff(np.unique(values)))
+
+
+def _middle_gap(gaps: Floats) -> float:
     return float(np.sort(gaps)[(len(gaps) - 1) // 2]) if len(gaps) else 0.0
 
 
@@ -113,14 +117,16 @@ def find_seasons(sample: Sample, count: int) -> Seasons:
     labels = tuple(str(season + 1) for season in range(count))
     if unit in _MONTHS_IN and is_calendar(sample.x[column]):
         return Seasons("Season", labels, column, True, 0.0, _MONTHS_IN[unit], shift)
-    step = usual_gap(values) or 1.0
+    distinct = np.unique(values)
+    gaps = distinct[1:] - distinct[:-1]
+    step = _middle_gap(gaps) or 1.0
     # Rounded periods, such as 2020.08 and 2020.17, show their true step only over the whole span.
-    steps = float(np.rint(np.diff(np.unique(values)) / step).sum())
-    step = float(np.ptp(values)) / steps if steps else step
-    first = 1.0 if step == 1 and values[0] % 1 == 0 and not dated else float(values.min())
+    steps = float(np.rint(gaps / step).sum())
+    step = float(distinct[-1] - distinct[0]) / steps if steps else step
+    first = 1.0 if step == 1 and values[0] % 1 == 0 and not dated else float(distinct[0])
     periods = (values - first) / step
-    is_sparse = 4 * len(np.unique(values)) < steps
-    if is_sparse or not np.abs(periods - np.rint(periods)).max() <= 0.25:
+    is_sparse = 4 * len(distinct) < steps
+    if is_sparse or step > 1e300 or not np.abs(periods - np.rint(periods)).max() <= 0.25:
         raise BadArgument(
             f'"seasonal {count}" needs evenly spaced periods, and {sample.x[column].name} has none. '
             "Use real dates, or 1, 2, 3, …"
@@ -130,7 +136,7 @@ def find_seasons(sample: Sample, count: int) -> Seasons:
 
 def _are_period_codes(values: Floats) -> bool:
     """Such as 202412 then 202501, or 20244 then 20251, which jump at each new year."""
-    for base, last in ((100, 53), (10, 4)):
+    for base, last in ((100, 53), (10, 4)) if values[0] > 19_000 else ():
         years, periods = np.divmod(values, base)
         if 1900 <= years.min() < years.max() <= 2200 and 1 <= periods.min() <= periods.max() <= last:
             return True

@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from decimal import Decimal
 from itertools import groupby
+
+from xl_lsq.core.epoch import EPOCH
 
 _MOST_LISTED = 8
 _SHORTEST_RUN = 5
@@ -44,7 +46,7 @@ def marked(value: float) -> str:
 def date_text(serial: float) -> str:
     if not 61 <= serial < 2_958_466:
         return full_number(serial)
-    moment = datetime(1899, 12, 30) + timedelta(seconds=round(serial * 86_400))
+    moment = EPOCH + timedelta(seconds=round(serial * 86_400))
     return f"{moment:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
 
 

@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable
 from datetime import date, datetime, time, timedelta
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
+from xl_lsq.core.epoch import EPOCH
+
 if TYPE_CHECKING:
     from xl_lsq.core.arrays import Floats
 
 DateOrder: TypeAlias = Literal["day-first", "month-first"]
 
 _DAY = timedelta(days=1)
-_EPOCH = datetime(1899, 12, 30)
 # Excel counts a 29 February 1900 that never was, so the serials before it are one lower.
 _FIRST_OF_MARCH_1900 = 61
 _LONGEST = 80
@@ -87,18 +88,18 @@ def to_serial(value: date | datetime | time | timedelta) -> float:
     if isinstance(value, timedelta):
         return value / _DAY
     if isinstance(value, time):
-        return (datetime.combine(_EPOCH, value, tzinfo=None) - _EPOCH) / _DAY
+        return (datetime.combine(EPOCH, value, tzinfo=None) - EPOCH) / _DAY
     if isinstance(value, datetime):
-        serial = ((value.replace(tzinfo=None) if value.tzinfo else value) - _EPOCH) / _DAY
+        serial = ((value.replace(tzinfo=None) if value.tzinfo else value) - EPOCH) / _DAY
     else:
-        serial = float(value.toordinal() - _EPOCH.toordinal())
+        serial = float(value.toordinal() - EPOCH.toordinal())
     return serial if serial >= _FIRST_OF_MARCH_1900 else serial - 1
 
 
 def from_serial(serial: float) -> datetime:
     """To the millisecond, which is as fine as Excel keeps time."""
     days = serial if serial >= _FIRST_OF_MARCH_1900 - 1 else serial + 1
-    return _EPOCH + timedelta(milliseconds=round(days * 86_400_000))
+    return EPOCH + timedelta(milliseconds=round(days * 86_400_000))
 
 
 def read_date(text: str) -> DateText | None:

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from xl_lsq.core.arrays import EPSILON, Columns, Floats, Numbers, blocks, middle_value
-from xl_lsq.core.solver import ints, limbs
-from xl_lsq.core.solver.reading import ZEROS_AND_ONES, Reading, read, to_decimal
+from xl_lsq.core.arrays import EPSILON, Columns, Floats, Numbers
+from xl_lsq.core.solver.exact_sums import exact_sums
+from xl_lsq.core.solver.reading import to_decimal
 from xl_lsq.core.solver.refinement import sweep_by_refinement, to_decimals
 from xl_lsq.core.solver.sweep import WIDE, Step, decimals, sweep, whitener_of
 from xl_lsq.core.terms import Term
 
-_MOST_ROWS_AS_INTS = 100
 _MOST_TERMS_SWEPT_IN_DECIMALS = 25
+# A short solve loses at most 18 digits and half as many again, and 14 more to a small estimate: 35 are left.
+_SHORT_DIGITS, _MOST_DIGITS_LOST_IN_SWEEP, _MOST_DIGITS_BELOW_USUAL = 76, 18, 14
 _ZERO, _ONE = Decimal(0), Decimal(1)
 _LAST_BIT = Decimal((EPSILON / 2) ** 2)
 _ALL_BUT_EXPLAINED = Decimal("1e-14")
@@ -28,60 +29,72 @@ class ExactSolution:
     The table stays in the whole-number units of each column. A figure gets its unit when it is asked for.
     """
 
-    def __init__(self, terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | None) -> None:
+    def __init__(
+        self, terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | None, may_be_short: bool = False
+    ) -> None:
         self._terms = terms
         self._has_intercept = terms[0].column is None
-        self._readings, self._centres = _read_terms(terms, x, self._has_intercept)
-        self._readings.append(read(y))
-        self._weight_reading = ZEROS_AND_ONES if weights is None else read(weights)
-        self._sums = self._cross_products(x, y, weights)
+        self._sums, self._readings, self._centres, self._weight_reading = exact_sums(terms, x, y, weights)
+        self._highest_power = max([term.power for term in terms])
+        # Each sum of squares' power of ten.
+        self._sizes = [Decimal(total).adjusted() for total in self._sums.diagonal().tolist()]
+        digits = max(self._sizes) + 1
 
-        # With D digits in the sums, rounding leaves under 10^-(D + 60) of a unit, while a figure that is
-        # not zero is far above 10^-(D + 45). Whatever lies below that is exactly zero.
-        digits = max(self._sums.diagonal().tolist()).bit_length() * 3 // 10
-        if any(term.power > 1 for term in terms):
-            # Taking a centre out of a power magnifies errors by the same power of its distance from zero.
-            digits += max(
-                term.power * self._distance_digits(at - term.power + 1) for at, term in enumerate(terms)
-            )
-        self.context = decimals(3 * digits + 60)
+        # Only to tell zero from nearly zero takes every digit, and most tables have nothing near it.
+        self.is_short = may_be_short and 2 < len(terms) <= _MOST_TERMS_SWEPT_IN_DECIMALS and digits > 20
+        if self.is_short:
+            self._solve(_SHORT_DIGITS, _ZERO)
+            self.is_short = self._is_far_from_zero()
+        if not self.is_short:
+            # With D digits in the sums, rounding leaves under 10^-(D + 60) of a unit, while a figure that is
+            # not zero is far above 10^-(D + 45). Whatever lies below that is exactly zero.
+            digits += self._digits_lost_to_centres()
+            self._solve(3 * digits + 60, _power(10, -digits - 45))
+
+    def _solve(self, digits: int, floor: Decimal) -> None:
+        terms, self.context, self._floor = self._terms, decimals(digits), floor
         with localcontext(self.context):
-            self._floor = _ONE.scaleb(-digits - 45)
             powers = [term.power for term in terms] + [1]
             self._units = [
                 _power(one.base, one.exponent * power) for one, power in zip(self._readings, powers)
             ]
             self._origins = [self._origin(at) for at in range(len(terms))]
-            self._table = to_decimals(self._sums)
+            self._table = to_decimals(self._sums, order="C")
             is_wide = len(terms) > _MOST_TERMS_SWEPT_IN_DECIMALS
             self._steps = (is_wide and sweep_by_refinement(self._table)) or sweep(self._table, self._repeats)
             self._kept = [step.position for step in self._steps]
             self.terms = [terms[at] for at in self._kept]
             self._shares = [self._shares_of(at) for at in self._kept]
             centred = self._table[:, -1].tolist()
-            self.estimates = [
-                self._estimate(at, sum([share * centred[other] for other, share in shares]))
-                for at, shares in zip(self._kept, self._shares)
+            self._in_units: list[Any] = [
+                sum([share * centred[at] for at, share in shares]) for shares in self._shares
             ]
+            self.estimates = list(map(self._estimate, self._kept, self._in_units))
 
-    def _cross_products(self, x: Columns, y: Floats, weights: Floats | None) -> Numbers:
-        """The weighted sums of products of the centred terms and y, as Python ints."""
-        whole: Any = ints if len(y) <= _MOST_ROWS_AS_INTS else limbs
-        total: Any = None
-        for rows in [slice(None)] if whole is ints else blocks(len(y), 4 * len(self._terms) + 4):
-            columns: list[Any] = []
-            for term, reading, centre in zip(self._terms, self._readings, self._centres):
-                if term.power == 1:
-                    first_power = whole.convert(term.values(x, rows), reading, centre)
-                columns.append(first_power if term.power == 1 else whole.multiply(columns[-1], first_power))
-            columns.append(whole.convert(y[rows], self._readings[-1]))
-            weighted = columns
-            if weights is not None:
-                weight = whole.convert(weights[rows], self._weight_reading)
-                weighted = [whole.multiply(weight, column) for column in columns]
-            products = whole.dot_products(weighted, columns)
-            total = products if total is None else total + products
-        return total
+    def _is_far_from_zero(self) -> bool:
+        """Whether no pivot, estimate or SSR is what a long cancellation left."""
+        sizes = self._sizes
+        *centred, ssr = self._table[:, -1].tolist()
+        if len(self._kept) < len(centred) or ssr <= 0 or not all([*centred, *self._in_units]):
+            return False
+        pivots: list[Any] = [*(step.pivot for step in self._steps), ssr]
+        if sum(sizes) - sum([pivot.adjusted() for pivot in pivots]) > _MOST_DIGITS_LOST_IN_SWEEP:
+            return False
+        usual = [(sizes[-1] - size) // 2 for size in sizes]
+        return all(
+            centred[at].adjusted() > usual[at] - _MOST_DIGITS_BELOW_USUAL
+            and estimate.adjusted()
+            > max([usual[other] + share.adjusted() for other, share in shares]) - _MOST_DIGITS_BELOW_USUAL
+            for at, (estimate, shares) in enumerate(zip(self._in_units, self._shares))
+        )
+
+    def _digits_lost_to_centres(self) -> int:
+        """Taking a centre out of a power magnifies errors by the same power of its distance from zero."""
+        if self._highest_power == 1:
+            return 0
+        return max(
+            term.power * self._distance_digits(at - term.power + 1) for at, term in enumerate(self._terms)
+        )
 
     def _distance_digits(self, at: int) -> int:
         """How many digits larger the term's centre is than its spread."""
@@ -105,7 +118,7 @@ class ExactSolution:
             return True
         if self._terms[at].power > 1:
             return not earlier or earlier[-1].position != at - 1
-        if not earlier:
+        if not earlier or self._is_plainly_new(at, pivot):
             return False
         spread = pivot if len(earlier) == self._has_intercept else self._spread(at)
         if self._readings[at].rounding and spread <= _LAST_BIT * self._size(at):
@@ -114,6 +127,11 @@ class ExactSolution:
             return False
         inherited = sum(step.column[other] ** 2 * self._rounding(other) for other, _ in earlier)
         return bool(pivot <= self._rounding(at) + inherited)
+
+    def _is_plainly_new(self, at: int, pivot: Any) -> bool:
+        """By powers of ten alone: the pivot is far above the rounding of the term before it was centred."""
+        offset = 2 * self._origins[at].adjusted() + self._sizes[0] - 12
+        return not self._terms[at].log_reference and pivot.adjusted() > max(self._sizes[at], offset) - 10
 
     def _spread(self, at: int) -> Decimal:
         own, total, count = self._sums[at, at], self._sums[0, at], self._sums[0, 0]
@@ -133,15 +151,16 @@ class ExactSolution:
             else _ZERO
         )
 
-    def _shares_of(self, at: int) -> list[tuple[int, Any]]:
+    def _shares_of(self, at: int) -> list[tuple[int, Decimal]]:
         """How the centred estimates add up to this term's as users know it, by the binomial theorem."""
         term = self._terms[at]
         power = 0 if term.column is None else term.power
-        shares: list[tuple[int, Any]] = [(at, 1)]
-        for other in self._kept:
+        shares = [(at, _ONE)]
+        for other in self._kept if power < self._highest_power else ():
             higher, origin = self._terms[other], self._origins[other]
             if origin and higher.power > power and term.column in (None, higher.column):
-                shares.append((other, comb(higher.power, power) * (-origin) ** (higher.power - power)))
+                gap = higher.power - power
+                shares.append((other, comb(higher.power, gap) * (-origin) ** gap))
         return shares
 
     def _estimate(self, at: int, in_units: Any) -> Decimal:
@@ -151,8 +170,12 @@ class ExactSolution:
 
     def _squares(self, at: int, in_units: Decimal) -> Decimal:
         """A weighted sum of squares, in the column's own units."""
-        unit = WIDE.multiply(WIDE.power(self._units[at], 2), self._weight_unit)
-        return WIDE.multiply(in_units, unit) if in_units > self._floor else _ZERO
+        return WIDE.multiply(in_units, self._squares_unit[at]) if in_units > self._floor else _ZERO
+
+    @cached_property
+    def _squares_unit(self) -> list[Decimal]:
+        weight_unit = self._weight_unit
+        return [WIDE.multiply(WIDE.multiply(unit, unit), weight_unit) for unit in self._units]
 
     @property
     def _weight_unit(self) -> Decimal:
@@ -162,13 +185,8 @@ class ExactSolution:
     def variances(self) -> list[Decimal]:
         table = self._table.tolist()
         with localcontext(self.context):
-            in_units = [
-                -sum(
-                    [share * sum([factor * table[row][at] for at, factor in shares]) for row, share in shares]
-                )
-                for shares in self._shares
-            ]
-        return [WIDE.divide(variance, self._squares(at, _ONE)) for at, variance in zip(self._kept, in_units)]
+            in_units = [_quadratic_form(table, shares) for shares in self._shares]
+        return [WIDE.divide(variance, self._squares_unit[at]) for at, variance in zip(self._kept, in_units)]
 
     @cached_property
     def spreads(self) -> list[Decimal]:
@@ -210,6 +228,16 @@ class ExactSolution:
         return [0.0] * len(self._kept)
 
 
+def _quadratic_form(table: list[list[Decimal]], shares: list[tuple[int, Decimal]]) -> Decimal:
+    """The variance of these shares of the centred estimates. The swept table has minus their covariances."""
+    total = _ZERO
+    for count, (row, share) in enumerate(shares):
+        line = table[row]
+        below = sum([factor * line[at] for at, factor in shares[:count]])
+        total -= share * (below + below + share * line[row])
+    return total
+
+
 @lru_cache(maxsize=1024)
 def _power(base: int, exponent: int) -> Decimal:
     """Exactly: 2^-n is 5^n / 10^n."""
@@ -218,17 +246,3 @@ def _power(base: int, exponent: int) -> Decimal:
     if exponent >= 0:
         return Decimal(2**exponent)
     return Decimal((0, Decimal(5**-exponent).as_tuple().digits, exponent))
-
-
-def _read_terms(terms: Sequence[Term], x: Columns, has_intercept: bool) -> tuple[list[Reading], list[float]]:
-    readings, centres = [], []
-    for term in terms:
-        if term.is_indicator:
-            reading, centre = ZEROS_AND_ONES, 0.0
-        elif term.power == 1:
-            values = term.values(x)
-            # One of the column's own values is a whole number of its units.
-            reading, centre = read(values), middle_value(values) if has_intercept else 0.0
-        readings.append(reading)
-        centres.append(centre)
-    return readings, centres

@@ -40,7 +40,7 @@ class _Cutter:
 
     def __init__(self, samples: Sequence[Floats], peaks: Floats) -> None:
         """`samples` are a few values of each column, and `peaks` bound all of them."""
-        are_typed = [could_be_typed(sample) for sample in samples]
+        are_typed = [all(map(could_be_typed, sample.tolist())) for sample in samples]
         self._has_typed = any(are_typed)
         to_whole = np.ldexp(1.0, _BITS_OF_CALCULATED - np.frexp(peaks)[1])
         for at in np.flatnonzero(are_typed):

@@ -69,6 +69,30 @@ def dot_products(left: Sequence[Floats], right: Sequence[Floats]) -> Numbers:
     return _join(_join(sums.astype(np.int64).astype(object), right).T, left).T
 
 
+def cross_products(
+    columns: Sequence[Floats], readings: Sequence[Reading], centres: Sequence[float]
+) -> Numbers:
+    """`convert` and `dot_products` for all columns of a short table at once. Each reading has its `bits`."""
+    count, size = len(columns), len(columns[0])
+    table = np.empty((count, size + 1))
+    table[:, :-1], table[:, -1] = columns, centres
+    table *= np.array([one.scale for one in readings])[:, None]
+    limbs = _split(np.rint(table).ravel(), max([one.bits or 0 for one in readings])).reshape(-1, size + 1)
+    limbs = limbs[:, :-1] - limbs[:, -1:]
+    sums = (limbs @ limbs.T).astype(np.int64).reshape(-1, count, len(limbs) // count, count)
+    gathering, places = _like_places(len(sums))
+    by_place = sums.transpose(1, 3, 0, 2).reshape(count, count, -1) @ gathering
+    return by_place.astype(object) @ places
+
+
+@lru_cache(maxsize=64)
+def _like_places(limbs: int) -> tuple[Ints, Numbers]:
+    """A matrix that adds up the products of limbs that have one place, and what each place is worth."""
+    places = np.arange(2 * limbs - 1)
+    pairs = np.add.outer(places[:limbs], places[:limbs]).reshape(-1, 1)
+    return (pairs == places).astype(np.int64), np.array([1 << _BITS * at for at in places.tolist()], object)
+
+
 def _join(sums: Numbers, parts: Sequence[Floats]) -> Numbers:
     if sums.shape[1] == len(parts):
         return sums

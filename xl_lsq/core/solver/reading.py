@@ -5,7 +5,6 @@ calculated, and each double means itself. Either way the column is whole numbers
 """
 
 import math
-from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -38,10 +37,15 @@ class Reading(NamedTuple):
             return 0.0 if self.exponent == 0 and self.bits else 3e-15
         return 3e-16
 
+    @property
+    def scale(self) -> float:
+        """How many units make 1, if there are `bits`."""
+        return float(10**-self.exponent) if self.base == 10 else 2.0**-self.exponent
+
     def whole_numbers(self, values: Floats) -> tuple[Floats, Ints | None]:
         """The values in units: whole doubles and, if those cannot hold them, powers of the base."""
         if self.bits is not None:
-            return (np.rint(values * float(self.base**-self.exponent)) if self.exponent else values), None
+            return (np.rint(values * self.scale) if self.exponent else values), None
         parts = _decimal_parts(values) if self.is_typed else _binary_parts(values)
         assert parts is not None
         mantissas, exponents = parts
@@ -61,7 +65,11 @@ def read(values: Floats) -> Reading:
     first = float(values[0])
     if largest < 2**MANTISSA_BITS and first.is_integer() and _are_equal(np.rint(values), values):
         return Reading(10, 0, int(largest).bit_length())
-    if could_be_typed((first, float(values[-1]))) and (typed := _read_typed(values, largest)):
+    if (
+        could_be_typed(first)
+        and could_be_typed(float(values[-1]))
+        and (typed := _read_typed(values, largest))
+    ):
         return typed
     smallest = float(sizes[sizes.argmin()]) or float(sizes[sizes > 0].min())
     exponent = min(0, math.frexp(smallest)[1] - MANTISSA_BITS)
@@ -75,8 +83,8 @@ def _are_equal(left: Floats, right: Floats) -> bool:
     return not np.count_nonzero(left != right)
 
 
-def could_be_typed(values: Iterable[float]) -> bool:
-    return all(float(f"{value:.15g}") == value for value in values)
+def could_be_typed(value: float) -> bool:
+    return float(f"{value:.15g}") == value
 
 
 def most_places(largest: float) -> int:

@@ -24,6 +24,7 @@ _MOST_VALUES_SOLVED_EXACTLY = 12_000
 _MOST_TERMS_SOLVED_EXACTLY = 8
 # So few values are all worked out in decimals, and come out correctly rounded.
 _MOST_VALUES_IN_DECIMALS = 200
+_MOST_CANCELLED_IF_SHORT = 16
 
 
 class Regression:
@@ -38,12 +39,16 @@ class Regression:
             quick = attempt(self.terms, self.x, self.y, self.weights)
             if quick.is_trusted:
                 return quick.solution(self.terms)
-        return ExactSolution(self.terms, self.x, self.y, self.weights)
+        return ExactSolution(self.terms, self.x, self.y, self.weights, may_be_short=True)
 
     @cached_property
     def exact(self) -> ExactSolution:
         if isinstance(self.solution, ExactSolution):
             return self.solution
+        return ExactSolution(self.terms, self.x, self.y, self.weights, may_be_short=True)
+
+    @cached_property
+    def _unshortened(self) -> ExactSolution:
         return ExactSolution(self.terms, self.x, self.y, self.weights)
 
     @cached_property
@@ -68,7 +73,10 @@ class Regression:
             return variances, EPSILON * (lengths @ blur) <= 2e-10 * np.sqrt(variances)
 
         def in_decimals(rows: Any) -> Numbers:
-            return ((self.exact.whitener @ np.array(_decimal_terms(self.exact, x, rows))) ** 2).sum(axis=0)
+            with localcontext(self.exact.context):
+                return ((self.exact.whitener @ np.array(_decimal_terms(self.exact, x, rows))) ** 2).sum(
+                    axis=0
+                )
 
         return self._evaluate(len(x[0]), in_doubles, in_decimals)
 
@@ -99,8 +107,7 @@ class Regression:
         """Fitted values or, given y, residuals."""
         solution = self.solution
         if solution.typed is not None and len(x[0]) * len(solution.terms) <= _MOST_VALUES_IN_DECIMALS:
-            with localcontext(self.exact.context):
-                return np.array(self._combine_decimals(x, y, slice(None)), float)
+            return np.array(self._combine_decimals(x, y, slice(None)), float)
         total_weight = len(self.y) if self.weights is None else self.weights.sum()
         scatter = float(WIDE.sqrt(solution.ssr)) / total_weight**0.5
 
@@ -115,20 +122,8 @@ class Regression:
         return self._evaluate(len(x[0]), in_doubles, partial(self._combine_decimals, x, y))
 
     def _combine_decimals(self, x: Columns, y: Floats | None, rows: Any) -> list[Any]:
-        exact = self.exact
-        estimates: list[Any] = exact.centred_estimates
-        columns = _decimal_terms(exact, x, rows)
-        if y is not None:
-            estimates = [1, *(-estimate for estimate in estimates)]
-            columns = [[to_decimal(value, exact.typed[-1]) for value in y[rows].tolist()], *columns]
-        totals = []
-        for row in zip(*columns):
-            parts = list(map(mul, estimates, row))
-            total = sum(parts, Decimal(0))
-            # What is left when all but the last digits cancel is zero.
-            is_zero = total.adjusted() < max(parts).adjusted() - exact.context.prec // 2
-            totals.append(0 if is_zero and max(parts) else total)
-        return totals
+        totals = _combined(self.exact, x, y, rows)
+        return (_combined(self._unshortened, x, y, rows) or []) if totals is None else totals
 
     def _evaluate(
         self,
@@ -142,8 +137,7 @@ class Regression:
                 results[rows], is_sure = in_doubles(rows)
             doubtful = rows.start + np.flatnonzero(~(is_sure & np.isfinite(results[rows])))
             if len(doubtful):
-                with localcontext(self.exact.context):
-                    results[doubtful] = in_decimals(doubtful)
+                results[doubtful] = in_decimals(doubtful)
         return results
 
 
@@ -151,6 +145,26 @@ def _distance_from_typed(values: Floats) -> Floats:
     """In units of EPSILON. A whole number of ordinary size is its own double."""
     sizes = np.abs(values) / 2
     return sizes * ((np.rint(values) != values) | (sizes > 2.0**52))
+
+
+def _combined(exact: ExactSolution, x: Columns, y: Floats | None, rows: Any) -> list[Any] | None:
+    """None if a short solution has too few digits for some row."""
+    totals: list[Any] = []
+    with localcontext(exact.context):
+        estimates: list[Any] = exact.centred_estimates
+        columns = _decimal_terms(exact, x, rows)
+        if y is not None:
+            estimates = [1, *(-estimate for estimate in estimates)]
+            columns = [[to_decimal(value, exact.typed[-1]) for value in y[rows].tolist()], *columns]
+        for row in zip(*columns):
+            parts = list(map(mul, estimates, row))
+            total, largest = sum(parts, Decimal(0)), max(parts)
+            cancelled = largest.adjusted() - total.adjusted() if largest > 0 else 0
+            if exact.is_short and largest > 0 and (not total or cancelled > _MOST_CANCELLED_IF_SHORT):
+                return None
+            # What is left when all but the last digits cancel is zero.
+            totals.append(0 if cancelled > exact.context.prec // 2 else total)
+    return totals
 
 
 def _decimal_terms(exact: ExactSolution, x: Columns, rows: Any) -> list[list[Decimal]]:

@@ -36,11 +36,12 @@ class Step(NamedTuple):
 def sweep(table: Numbers, repeats: Callable[[Step, list[Step]], bool] | None = None) -> list[Step]:
     """Turn the cross-products [[X'X, X'y], [y'X, y'y]] into [[-inverse, b], [b, SSR]], in place.
 
-    The table holds doubles or Decimals. Any further axes hold separate problems.
+    The table holds doubles or Decimals, in C order. Any further axes hold separate problems.
     """
     steps: list[Step] = []
     # Where each product is dear, it pays to use the table's symmetry.
     is_dear = table.ndim > 2 or (len(table) > 3 and table.dtype == object)
+    flat = table.reshape(-1, *table.shape[2:], copy=False)
     for position in range(len(table) - 1):
         step = Step(position, table[position].copy())
         if repeats and repeats(step, steps):
@@ -48,10 +49,8 @@ def sweep(table: Numbers, repeats: Callable[[Step, list[Step]], bool] | None = N
         inverse = 1 / step.column[position]
         scaled = step.column * inverse
         if is_dear:
-            rows, columns = _upper_half(len(table), position)
-            table[rows, columns] = table[columns, rows] = (
-                table[rows, columns] - step.column[rows] * scaled[columns]
-            )
+            rows, columns, upper, lower = _upper_half(len(table), position)
+            flat[upper] = flat[lower] = flat[upper] - step.column[rows] * scaled[columns]
         else:
             table -= step.column[:, None] * scaled
         table[position] = table[:, position] = scaled
@@ -61,9 +60,11 @@ def sweep(table: Numbers, repeats: Callable[[Step, list[Step]], bool] | None = N
 
 
 @lru_cache(maxsize=64)
-def _upper_half(size: int, without: int) -> tuple[Ints, Ints]:
+def _upper_half(size: int, without: int) -> tuple[Ints, Ints, Ints, Ints]:
+    """Rows and columns, then their places in the flat table and in its mirror image."""
     rows, columns = np.triu_indices(size - 1)
-    return rows + (rows >= without), columns + (columns >= without)
+    rows, columns = rows + (rows >= without), columns + (columns >= without)
+    return rows, columns, rows * size + columns, columns * size + rows
 
 
 def whitener_of(steps: Sequence[Step]) -> Numbers:

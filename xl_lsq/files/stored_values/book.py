@@ -16,6 +16,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 from xl_lsq import limits
+from xl_lsq.core.epoch import EPOCH
 from xl_lsq.errors import FileProblem, TooLarge
 from xl_lsq.files.package import damaged
 from xl_lsq.files.stored_values import parts
@@ -182,7 +183,7 @@ class Book:
             case "e":
                 return ERROR_CODES.get(text, ERROR_CODES["#VALUE!"])
             case "d":
-                epoch = datetime(1904, 1, 1) if self.is_1904 else datetime(1899, 12, 30)
+                epoch = datetime(1904, 1, 1) if self.is_1904 else EPOCH
                 moment = datetime.fromisoformat(text if "-" in text else f"{epoch.date()}T{text.lstrip('T')}")
                 return (moment.replace(tzinfo=None) - epoch) / timedelta(days=1)
         number = float(text)
