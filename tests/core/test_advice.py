@@ -246,3 +246,19 @@ def test_the_true_shape_with_few_rows_or_in_years(shape, x, truth):
         return str(compare(sample_from(y, x, None)).recommended.fit.model) == shape
 
     assert share_of_samples(lambda rng: [truth(x) + rng.normal(size=len(x))], is_recommended, 100) >= 0.8
+
+
+@pytest.mark.parametrize("model", ["exponential", "exponential, log scale"])
+@pytest.mark.parametrize(
+    ("unit", "rate", "term", "sentence"),
+    [
+        (0.004, 30, "b", "A rise of 0.01 in x goes with 35% more y"),
+        (0.0004, 3000, "ln b", "A rise of 0.001 in x goes with 1,909% more y"),
+        (0.0004, -3000, "ln b", "A rise of 0.001 in x goes with 95% less y"),
+    ],
+)
+def test_growth_over_a_narrow_x_is_told_in_a_step_within_the_data(model, unit, rate, term, sentence):
+    x = np.arange(1, 13) * unit
+    fit = xl_lsq.fit(5 * np.exp(rate * x), x, model)
+    assert fit.meanings()[0].startswith(sentence)
+    assert fit.estimates()[term] == pytest.approx(np.exp(rate) if term == "b" else rate, rel=1e-11)

@@ -12,6 +12,7 @@ from xl_lsq.core.design import build_design
 from xl_lsq.core.estimate import Draft, Formulas, Parameter, Scatter
 from xl_lsq.core.linear_draft import linear_draft
 from xl_lsq.core.models import Model
+from xl_lsq.core.models.shapes import RATE
 from xl_lsq.core.sample import Sample
 from xl_lsq.core.solver.reading import to_decimal
 from xl_lsq.core.solver.regression import Regression
@@ -21,6 +22,10 @@ from xl_lsq.core.wording import full_number, plural
 from xl_lsq.errors import TooLittleData
 
 _LARGEST_LOGARITHM = 690
+
+
+def _can_be_factor(logarithm: Decimal | None) -> bool:
+    return logarithm is None or logarithm.copy_abs() < _LARGEST_LOGARITHM
 
 
 class LinearEstimate:
@@ -75,8 +80,11 @@ class LinearEstimate:
         parameter = parameter._replace(is_logarithm=not term.log_reference)
         if term.column is not None:
             is_sole = len(self.design.terms) == 1 + self.model.has_intercept and term.level is None
+            if parameter.is_logarithm and term.level is None and not _can_be_factor(parameter.value):
+                name = RATE if is_sole else f"{RATE} of {term.name}"
+                return parameter._replace(name=name, alias=term.name, is_logarithm=False)
             return parameter._replace(name="b", alias=term.name) if is_sole else parameter
-        if parameter.value is not None and parameter.value.copy_abs() < _LARGEST_LOGARITHM:
+        if parameter.value is not None and _can_be_factor(parameter.value):
             return parameter._replace(name="a", alias=term.name)
         places, row = self._typical_x, self._typical_row
         where = ", ".join(f"{self.sample.x[at].name} = {full_number(value)}" for at, value in places.items())

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from xl_lsq.core.linear import LinearEstimate
+from xl_lsq.core.models.shapes import RATE
 from xl_lsq.core.prediction import Prediction
 from xl_lsq.core.sample import Predictor
 from xl_lsq.core.seasons import DAYS_IN, is_calendar, spacing
@@ -91,6 +92,8 @@ class _Speaker:
             cause = "1% dearer," if is_price else f"A 1% rise in {predictor.name} goes with"
             return f"{cause} {change}{elasticity}{self.others}{limits}."
         step, span, yearly = self._step(predictor)
+        if self.is_relative and predictor.name != row["term"] and row["term"].startswith(RATE):
+            values, span = np.exp(values * span), 1.0
         change, limits = self.amount(self._over(values, span), "%" * self.is_relative)
         sentence = f"{step} goes with {change}{self.others}{limits}."
         if yearly:
@@ -107,6 +110,10 @@ class _Speaker:
         if is_calendar(predictor):
             unit = spacing(predictor.values)
             return f"Each {unit}", DAYS_IN[unit], unit in ("week", "month", "quarter")
+        # Percentages compound, so a step far beyond the data, as 1 is for a rate of interest, means nothing.
+        if self.is_relative and 0 < (width := float(np.ptp(predictor.values))) < 1:
+            step = 10.0 ** math.floor(math.log10(width))
+            return f"A rise of {marked(step)} in {predictor.name}", step, False
         if _COUNTED_THINGS.fullmatch(predictor.name):
             return f"Each extra {predictor.name[:-1].lower()}", 1.0, False
         return f"A rise of 1 in {predictor.name}", 1.0, False

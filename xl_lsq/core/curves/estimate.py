@@ -10,8 +10,7 @@ import numpy as np
 
 from xl_lsq.core.arrays import Columns, Floats, dot, magnitude, middle_value, thinned
 from xl_lsq.core.curves.expression import Expression
-from xl_lsq.core.curves.minimise import minimise
-from xl_lsq.core.curves.problem import Problem, stack_slopes
+from xl_lsq.core.curves.problem import Point, Problem, stack_slopes
 from xl_lsq.core.curves.starts import start_values
 from xl_lsq.core.estimate import Draft, Formulas, Parameter, Scatter
 from xl_lsq.core.models.equations import parse_equation, variables
@@ -27,6 +26,9 @@ class CurveEstimate:
 
     @np.errstate(all="ignore")
     def __init__(self, sample: Sample, shape: Shape, curve: Curve) -> None:
+        # Only here, because it imports SciPy.
+        from xl_lsq.core.curves.minimise import minimise
+
         self.sample, self.curve = sample, curve
         self.expression = parse_equation(curve.equation, tuple(curve.starts))
         self.rank = len(self.expression.parameters)
@@ -44,11 +46,12 @@ class CurveEstimate:
         if minimum is None:
             raise self._failure(shape)
         self.minimum = minimum
+        self._derivations: dict[str, tuple[float, list[float]]] = {}
         self.ssr = WIDE.multiply(Decimal(minimum.ssr), WIDE.power(Decimal(self.problem.y_scale), 2))
 
     def _failure(self, shape: Shape) -> Exception:
         start = np.array([self.curve.starts.get(name, 1.0) for name in self.expression.parameters])
-        undefined = np.flatnonzero(~np.isfinite(self.problem.residuals(start)))
+        undefined = np.flatnonzero(~np.isfinite(Point(self.problem, start).residuals))
         if self.curve.trials:
             return NoSolution(
                 f"The {shape.name} fit does not converge: these data do not settle its parameters, "
@@ -85,34 +88,41 @@ class CurveEstimate:
         solved = Form(self.curve.equation, {name: name for name in self.expression.parameters})
 
         def can_be_held(form: Form) -> bool:
-            # Only the leading factor, a, is carried far from the data.
-            factor = self._derived(next(iter(form.parameters.values())))[0]
-            return 1e-300 < abs(factor) < 1e300
+            # A factor is carried far from the data: a to where x is 0, and b over a step of 1.
+            first, *others = form.parameters.values()
+            factors = [first, *(text for text in others if text.startswith("exp("))]
+            return all(1e-300 < abs(self._derived(text)[0]) < 1e300 for text in factors)
 
         return [*filter(can_be_held, self.curve.forms), solved]
 
-    @np.errstate(all="ignore")
-    def _derived(self, text: str) -> tuple[float, Floats]:
+    def _derived(self, text: str) -> tuple[float, list[float]]:
         """A function of the solved parameters, and its slope by each."""
-        expression = parse_equation(text)
-        value, slopes = expression.value_and_slopes(self.problem.names(self.minimum.parameters))
-        by_name = dict(zip(expression.parameters, slopes))
-        return float(value), np.array([by_name.get(name, 0.0) for name in self.expression.parameters])
+        if text not in self._derivations:
+            expression = parse_equation(text)
+            with np.errstate(all="ignore"):
+                value, slopes = expression.value_and_slopes(self.problem.names(self.minimum.parameters))
+            by_name = dict(zip(expression.parameters, map(float, slopes)))
+            self._derivations[text] = (
+                float(value),
+                [by_name.get(name, 0.0) for name in self.expression.parameters],
+            )
+        return self._derivations[text]
 
     @cached_property
     def parameters(self) -> list[Parameter]:
-        form = self._forms[0]
+        form, whitener = self._forms[0], self.minimum.whitener.tolist()
         parameters = []
         for at, (name, text) in enumerate(form.parameters.items()):
             value, slopes = self._derived(text)
-            size = magnitude(slopes)
-            length = hypot(*self.minimum.whitener @ (slopes / size))
+            size = max(map(abs, slopes)) or 1.0
+            length = hypot(
+                *[sum([one * (slope / size) for one, slope in zip(row, slopes)]) for row in whitener]
+            )
             with localcontext(WIDE):
                 variance = (Decimal(length) * Decimal(size) / Decimal(self.problem.y_scale)) ** 2
-            place = f" at {self.sample.x[0].name} = {full_number(self.problem.x0)}"
-            shown = (
-                name + place if at == 0 and "x0" in form.equation else self.curve.spellings.get(name, name)
-            )
+            shown = self.curve.spellings.get(name, name)
+            if at == 0 and "x0" in form.equation:
+                shown = f"{name} at {self.sample.x[0].name} = {full_number(self.problem.x0)}"
             parameters.append(Parameter(shown, Decimal(value), variance, alias=name))
         return parameters
 

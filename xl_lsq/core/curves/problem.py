@@ -1,14 +1,14 @@
 """A curve and the rows that it is fitted to."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from xl_lsq.core.arrays import Floats, dot
-from xl_lsq.core.curves.expression import Expression
+from xl_lsq.core.arrays import Floats, blocks, dot
+from xl_lsq.core.curves.expression import Expression, run
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +23,17 @@ class Problem:
     root_weights: Floats | None
 
     def take(self, rows: Any) -> "Problem":
+        if isinstance(rows, slice) and rows.indices(len(self.y)) == (0, len(self.y), 1):
+            return self
         x = {name: values[rows] for name, values in self.x.items()}
         root_weights = None if self.root_weights is None else self.root_weights[rows]
-        return replace(self, x=x, y=self.y[rows], root_weights=root_weights)
+        return Problem(self.expression, x, self.x0, self.y[rows], self.y_scale, root_weights)
 
-    @property
+    def parts(self) -> list["Problem"]:
+        """Short enough to stay in the processor's cache."""
+        return [self.take(rows) for rows in blocks(len(self.y), len(self.expression.parameters) + 16)]
+
+    @cached_property
     def factors(self) -> Any:
         return 1 / self.y_scale if self.root_weights is None else self.root_weights / self.y_scale
 
@@ -39,21 +45,47 @@ class Problem:
     def names(self, parameters: Any) -> dict[str, Any]:
         return {**self.x, "x0": self.x0, **dict(zip(self.expression.parameters, parameters))}
 
-    def residuals(self, parameters: Floats) -> Floats:
-        return (self.y - self.expression.value(self.names(parameters))) * self.factors
+    @cached_property
+    def fixed_values(self) -> list[Any]:
+        values = self.expression.leaves({**self.x, "x0": self.x0})
+        run(self.expression.stages.fixed, values)
+        return values
 
-    def linearised(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """The residuals, and the curve's slope by each parameter in rows."""
-        value, slopes = self.expression.value_and_slopes(self.names(parameters))
-        factors = self.factors
-        return (self.y - value) * factors, stack_slopes(slopes, len(self.y), factors)
+
+class Point:
+    """The problem at some values of its parameters."""
+
+    def __init__(self, problem: Problem, parameters: Any) -> None:
+        expression = problem.expression
+        self.problem, self.parameters, self._values = problem, parameters, problem.fixed_values.copy()
+        for name, value in zip(expression.parameters, parameters):
+            self._values[expression.places[name]] = value
+        run(expression.stages.value, self._values)
+        self.residuals: Floats = (problem.y - self._values[expression.result]) * problem.factors
+        self._slopes: Floats | None = None
+
+    @property
+    def slopes(self) -> Floats:
+        """The curve's slope by each parameter, in rows."""
+        if self._slopes is None:
+            problem, expression = self.problem, self.problem.expression
+            run(expression.stages.linear_slopes + expression.stages.other_slopes, self._values)
+            slopes = [self._values[at] for at in expression.slopes]
+            self._slopes = stack_slopes(slopes, len(problem.y), problem.factors)
+        return self._slopes
+
+    def linear_slopes(self, positions: list[int]) -> list[Any]:
+        """By some of the linear parameters: not weighted, and in whatever shape they come to."""
+        expression = self.problem.expression
+        run(expression.stages.linear_slopes, self._values)
+        return [self._values[expression.slopes[at]] for at in positions]
 
 
 def stack_slopes(slopes: list[Any], count: int, factors: Any) -> Floats:
     stack = np.empty((len(slopes), count))
-    for row, slope in zip(stack, slopes):
-        np.multiply(slope, factors, out=row)
+    for at, slope in enumerate(slopes):
+        np.multiply(slope, factors, stack[at])
     # The chain rule gives 0 × ∞ where a curve is pinned, as x^b is at 0. It does not move there.
-    if np.isnan(stack.sum()):
-        stack[np.isnan(stack)] = 0.0
+    if np.count_nonzero(is_undefined := np.isnan(stack)):
+        stack[is_undefined] = 0.0
     return stack

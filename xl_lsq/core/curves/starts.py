@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from xl_lsq.core.arrays import Floats, thinned
-from xl_lsq.core.curves.problem import Problem
+from xl_lsq.core.arrays import Floats, Numbers, largest, thinned
+from xl_lsq.core.curves.problem import Point, Problem
 from xl_lsq.core.models.shapes import Curve
 
 _ROWS_TRIED = 100
@@ -19,14 +19,14 @@ def start_values(problem: Problem, curve: Curve) -> Iterator[Floats]:
     if len(curve.starts) == len(parameters):
         yield np.array([curve.starts[name] for name in parameters])
         return
-    linear = [name for name in problem.expression.linear_parameters() if name not in curve.starts]
+    linear = [name for name in problem.expression.linear_parameters if name not in curve.starts]
     if curve.trials:
         x = problem.x["x"]
-        trials, keep = curve.trials(float(x.min()), float(x.max()), problem.x0), 2
+        trials, keep = curve.trials(float(x[x.argmin()]), largest(x), problem.x0), 2
     else:
         unknown = [name for name in parameters if name not in linear and name not in curve.starts]
         trials, keep = _random_trials(problem, unknown), 8
-    yield from _best_trials(problem.take(_telling_rows(problem)), {**trials, **curve.starts}, linear)[:keep]
+    yield from _best_trials(problem.take(_telling_rows(problem)), {**trials, **curve.starts}, linear, keep)
 
 
 def _telling_rows(problem: Problem) -> Any:
@@ -53,11 +53,17 @@ def _random_trials(problem: Problem, names: list[str]) -> dict[str, Floats]:
     return trials
 
 
-def _best_trials(problem: Problem, trials: Mapping[str, Any], linear: list[str]) -> Floats:
+def _best_trials(
+    problem: Problem, trials: Mapping[str, Any], linear: list[str], keep: int
+) -> Iterator[Floats]:
     candidates, residuals = with_linear_parameters(problem, trials, linear)
-    errors = np.vecdot(residuals, residuals)
-    usable = np.flatnonzero(np.isfinite(errors) & np.isfinite(candidates).all(axis=1))
-    return candidates[usable[np.argsort(errors[usable], kind="stable")]]
+    # Nought times infinity is NaN, so a candidate that is not finite has no error either.
+    errors = np.vecdot(residuals, residuals) + candidates @ np.zeros(candidates.shape[1])
+    errors[np.isnan(errors)] = np.inf
+    for _ in range(keep):
+        if errors[best := errors.argmin()] < np.inf:
+            yield candidates[best]
+        errors[best] = np.inf
 
 
 def with_linear_parameters(
@@ -69,17 +75,29 @@ def with_linear_parameters(
     candidates = np.zeros((len(parameters), count, 1))
     for name, values in trials.items():
         candidates[parameters.index(name), :, 0] = values
-    value, slopes = problem.expression.value_and_slopes(problem.names(candidates))
-    residuals = (problem.y - value) * problem.factors
-    if linear:
-        positions = [parameters.index(name) for name in linear]
-        columns = np.stack([np.broadcast_to(slopes[at], residuals.shape) for at in positions], axis=1)
-        sizes = np.abs(columns).max(axis=2, keepdims=True)
-        columns = np.nan_to_num(columns / sizes) * (problem.factors * problem.y_scale)
-        products = columns @ columns.mT
-        # A slight ridge lets every trial be solved, even one whose columns coincide.
-        products += np.eye(len(linear)) * (1e-14 * products + 1e-300)
-        amounts = np.linalg.solve(products, columns @ residuals[..., None])
-        residuals = residuals - (amounts * columns).sum(axis=1)
-        candidates[positions] = (amounts / sizes * problem.y_scale).transpose(1, 0, 2)
+    point = Point(problem, candidates)
+    residuals, root_weights = point.residuals, 1.0 if problem.root_weights is None else problem.root_weights
+    if not linear:
+        return candidates[..., 0].T, residuals
+    positions = [parameters.index(name) for name in linear]
+    columns = np.empty((len(linear), *residuals.shape))
+    for at, slope in enumerate(point.linear_slopes(positions)):
+        np.multiply(slope, root_weights, columns[at])
+    sizes = np.abs(columns) @ np.full((len(problem.y), 1), 1 / len(problem.y))
+    columns *= 1 / sizes
+    amounts = _amounts(columns, residuals)
+    for amount, column in zip(amounts, columns):
+        residuals -= amount * column
+    candidates[positions] = amounts / sizes * problem.y_scale
     return candidates[..., 0].T, residuals
+
+
+def _amounts(columns: Floats, residuals: Floats) -> Numbers:
+    """How much of each column explains most. Axes run over the columns, the trials and the rows."""
+    if len(columns) == 1:
+        return (np.vecdot(columns, residuals) / np.vecdot(columns, columns))[..., None]
+    by_trial = np.nan_to_num(columns, copy=False).transpose(1, 0, 2)
+    products = by_trial @ by_trial.mT
+    # A slight ridge lets every trial be solved, even one whose columns coincide.
+    products += np.eye(len(columns)) * (1e-14 * products + 1e-300)
+    return np.linalg.solve(products, by_trial @ residuals[..., None]).transpose(1, 0, 2)

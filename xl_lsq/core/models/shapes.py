@@ -7,6 +7,9 @@ import numpy as np
 
 from xl_lsq.core.arrays import Floats
 
+# What stands in for the b of a·bˣ where no double can hold it.
+RATE = "ln b"
+
 
 @dataclass(frozen=True)
 class Form:
@@ -85,6 +88,7 @@ _EXPONENTIAL = Curve(
     "a*exp(k*(x-x0))",
     _exponential_trials,
     (Form("a*b^x", {"a": "a*exp(-k*x0)", "b": "exp(k)"}), Form("a*b^(x-x0)", {"a": "a", "b": "exp(k)"})),
+    spellings={"k": RATE},
     is_growth=True,
 )
 _POWER = Curve("a*(x/x0)^b", _power_trials, (Form("a*x^b", {"a": "a*x0^-b", "b": "b"}),), is_growth=True)
