@@ -64,6 +64,16 @@ def regions_in_statsmodels(data: tuple[np.ndarray, pd.DataFrame, np.ndarray]) ->
     return statsmodels_errors(np.log(y), columns, weights)[1]
 
 
+def with_five_predictors(rows: int, rng: np.random.Generator) -> Data:
+    x = rng.uniform(1, 10, (rows, 5))
+    return 20 + x @ rng.normal(size=5) + rng.normal(size=rows), x
+
+
+def with_quarters(rows: int, rng: np.random.Generator) -> Data:
+    x = np.arange(1.0, rows + 1)
+    return 20 + x / rows + x % 4 + rng.normal(size=rows), x
+
+
 def races() -> Iterator[Race]:
     for rows, repeats in ((30, 101), (100_000, 7)):
         for model, columns in LINEAR.items():
@@ -76,6 +86,24 @@ def races() -> Iterator[Race]:
                 lambda data, columns=columns: statsmodels_errors(data[0], columns(data[1])),  # type: ignore[misc]
                 repeats,
             )
+        yield Race(
+            f"linear, five predictors, {rows:,} rows",
+            "statsmodels",
+            1,
+            partial(with_five_predictors, rows),
+            partial(our_errors, "linear"),
+            lambda data: statsmodels_errors(data[0], [data[1]]),
+            repeats,
+        )
+        yield Race(
+            f"seasonal 4, {rows:,} rows",
+            "statsmodels",
+            1,
+            partial(with_quarters, rows),
+            partial(our_errors, "seasonal 4"),
+            lambda data: statsmodels_errors(data[0], [data[1], *(data[1] % 4 == at for at in (2, 3, 0))]),
+            repeats,
+        )
         yield Race(
             f"power, log scale, with a category and weights, {rows:,} rows",
             "get_dummies + statsmodels",

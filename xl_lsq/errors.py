@@ -43,6 +43,10 @@ class OutOfDomain(LsqError):
     cell_error = "#NUM!"
 
 
+class NoLogarithm(OutOfDomain):
+    """Rows with a zero or less, where the model takes a logarithm."""
+
+
 class NoSolution(LsqError):
     """A fit that does not converge, or a target that has no single x."""
 

@@ -58,7 +58,7 @@ def test_vif_agrees_with_statsmodels():
 
     data = sm.datasets.stackloss.load_pandas()
     expected = [variance_inflation_factor(sm.add_constant(data.exog).to_numpy(), at) for at in (1, 2, 3)]
-    close([one.vif for one in xl_lsq.fit(data.endog, data.exog).estimate.parameters[1:]], expected)
+    close(xl_lsq.fit(data.endog, data.exog).estimate.vifs[1:], expected)
 
 
 CURVES = {

@@ -16,7 +16,7 @@ def copied(columns: Sequence[Numbers], predictors: int) -> tuple[list[Floats], l
     """y, the predictors and any weights as doubles, in one allocation, and whether each is surely finite."""
     if len(columns[0]) <= _MOST_ROWS_COPIED_AT_ONCE:
         table = np.array(columns, float)
-        return list(table), np.isfinite(table).all(axis=1).tolist()
+        return list(table), [np.count_nonzero(np.isfinite(table)) == table.size] * len(table)
     table = np.empty((len(columns), len(columns[0])))
     copies, sums, x = list(table), [0.0] * len(columns), slice(1, predictors + 1)
     apart: Sequence[int] = range(len(columns))

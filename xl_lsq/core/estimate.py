@@ -18,7 +18,6 @@ class Parameter(NamedTuple):
     is_logarithm: bool = False
     # Another name that users may know it by.
     alias: str = ""
-    vif: float = float("nan")
 
 
 @dataclass(frozen=True)
@@ -70,6 +69,10 @@ class Estimate(Protocol):
 
     @property
     def parameters(self) -> Sequence[Parameter]: ...
+
+    @property
+    def vifs(self) -> Sequence[float]:
+        """Each parameter's variance inflation factor, or NaN."""
 
     @property
     def residuals(self) -> Floats: ...

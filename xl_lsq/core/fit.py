@@ -24,7 +24,7 @@ from xl_lsq.core.sample import HEADER, MARGIN, TO_PREDICT, USED, Ledger, Sample
 from xl_lsq.core.solver.sweep import WIDE
 from xl_lsq.core.target import Targets
 from xl_lsq.core.wording import listed, plural, rows_named
-from xl_lsq.errors import BadArgument, OutOfDomain, TooLittleData, UnseenCategory
+from xl_lsq.errors import BadArgument, NoLogarithm, TooLittleData, UnseenCategory
 
 _MOST_REASONS_LISTED = 30
 
@@ -41,7 +41,7 @@ def fit_sample(sample: Sample, model: Model) -> "Fit":
     if outside := outside_domain(sample, model):
         first = min(outside)
         more = f" ({plural(len(outside) - 1, 'more row')} too)" if len(outside) > 1 else ""
-        raise OutOfDomain(
+        raise NoLogarithm(
             f"Row {sample.row_number(first)}: {outside[first]}{more}. Leave it out, or use another model."
         )
     curve = model.curve

@@ -249,6 +249,8 @@ class Inference:
                         "upper": float(upper),
                     }
                 )
-        for row, tail in zip(table, special().stdtr(float(df), [-abs(row["t"]) for row in table]).tolist()):
+        for row, tail in zip(
+            table, special().stdtr(float(df), np.array([-abs(row["t"]) for row in table])).tolist()
+        ):
             row["p"] = 2 * tail
         return table

@@ -142,6 +142,8 @@ def _numeric(values: Any, default_name: str) -> Predictor:
 
 def _predictor(name: str, values: Any) -> Predictor:
     """Numbers keep their own type, and are not yet copied."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiu":
+        return Predictor(name, values)
     array = as_array(values)
     array = array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
     if array.ndim != 1:

@@ -61,19 +61,32 @@ class LinearEstimate:
     @cached_property
     def parameters(self) -> list[Parameter]:
         solution = self.solution
-        found = {}
-        with localcontext(WIDE):
-            for term, estimate, variance, spread in zip(
-                solution.terms, solution.estimates, solution.variances, solution.spreads
-            ):
-                # Powers of one x always move together; their VIF would only alarm.
-                has_vif = term.column is not None and self.model.shape.degree == 1
-                vif = float(variance * spread) if has_vif else math.nan
-                found[term] = Parameter(term.name, estimate, variance, vif=vif)
-        parameters = [found.get(term) or Parameter(term.name, None) for term in self.design.terms]
+        names = [term.name for term in solution.terms]
+        parameters = list(map(Parameter, names, solution.estimates, solution.variances))
+        for at, term in self._left_out:
+            parameters.insert(at, Parameter(term.name, None))
         if not self.model.log_scale:
             return parameters
         return [self._on_log_scale(term, one) for term, one in zip(self.design.terms, parameters)]
+
+    @property
+    def _left_out(self) -> list[tuple[int, Term]]:
+        if self.rank == len(self.design.terms):
+            return []
+        kept = set(self.solution.terms)
+        return [(at, term) for at, term in enumerate(self.design.terms) if term not in kept]
+
+    @cached_property
+    def vifs(self) -> list[float]:
+        # Powers of one x always move together; their VIF would only alarm.
+        solution, has_vifs = self.solution, self.model.shape.degree == 1
+        vifs = [
+            float(WIDE.multiply(variance, spread)) if has_vifs and term.column is not None else math.nan
+            for term, variance, spread in zip(solution.terms, solution.variances, solution.spreads)
+        ]
+        for at, _ in self._left_out:
+            vifs.insert(at, math.nan)
+        return vifs
 
     def _on_log_scale(self, term: Term, parameter: Parameter) -> Parameter:
         """As a and b of a·bˣ or a·xᵇ, which is how LOGEST and chart trendlines give them."""

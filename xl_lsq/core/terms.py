@@ -1,16 +1,14 @@
 """A term is one column of a linear model, described so that it can be formed from any rows of x."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from xl_lsq.core.arrays import Columns, Floats
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     """The solver takes `values`, centres them and raises them to `power`, so no power is rounded first."""
 
     name: str

@@ -16,7 +16,7 @@ from xl_lsq.core.groups import GroupFits
 from xl_lsq.core.seasons import is_calendar
 from xl_lsq.core.slips import find_slips
 from xl_lsq.core.wording import plural, rows_named
-from xl_lsq.errors import ErrorInData, LsqError, OutOfDomain, UnequalSizes
+from xl_lsq.errors import ErrorInData, LsqError, NoLogarithm, UnequalSizes
 from xl_lsq.rows.grouping import group_rows
 from xl_lsq.rows.values import error_text
 
@@ -106,7 +106,7 @@ def lsq_check(known_y: Any, known_x: Any, model: Any = None, weights: Any = None
         fit = fit_sample(rows.sample, parsed)
     except LsqError as error:
         sentences = [f"The other functions give {error.cell_error}. {error}"]
-        if isinstance(error, OutOfDomain) and "above zero" in str(error):
+        if isinstance(error, NoLogarithm):
             sentences.append("To leave such rows out, filter known_y, as in IF(B1:B99>0, B1:B99).")
         return [[sentence] for sentence in [*sentences, *left_out]]
     sentences = [f"{plural(fit.inference.n, 'row')} used.", *left_out]

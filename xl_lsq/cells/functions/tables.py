@@ -57,7 +57,7 @@ def lsq_summary(
     scale = f" (ln {fit.sample.y_name})" if fit.model.log_scale else ""
     regression, residual, total = (list(line.values()) for line in inference.anova())
     limits = [f"{side} {chosen_level * 100:.10g}%" for side in ("Lower", "Upper")]
-    coefficients = zip(_coefficient_rows(fit, chosen_level), fit.estimate.parameters)
+    coefficients = zip(_coefficient_rows(fit, chosen_level), fit.estimate.vifs)
     return table(
         [
             [f"Regression statistics{scale}"],
@@ -73,7 +73,7 @@ def lsq_summary(
             *([source, *map(figure, values)] for source, *values in (regression, residual[:4], total[:3])),
             [],
             [*_COEFFICIENT_HEADINGS[:-2], *limits, "VIF"],
-            *([*row, figure_or_blank(parameter.vif)] for row, parameter in coefficients),
+            *([*row, figure_or_blank(vif)] for row, vif in coefficients),
         ]
     )
 

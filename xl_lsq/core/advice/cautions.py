@@ -158,12 +158,11 @@ def _collinearity(inference: Inference) -> Iterator[str]:
     estimate = inference.estimate
     if not isinstance(estimate, LinearEstimate) or not estimate.is_centred:
         return
-    pairs = zip(estimate.design.terms, estimate.parameters)
     # A category's levels always overlap, most of all when its baseline is rare.
     inflated = {
-        parameter.name: (term.column or 0, parameter.vif)
-        for term, parameter in pairs
-        if term.level is None and parameter.vif > _HIGH_VIF
+        parameter.name: (term.column or 0, vif)
+        for term, parameter, vif in zip(estimate.design.terms, estimate.parameters, estimate.vifs)
+        if term.level is None and vif > _HIGH_VIF
     }
     categories = [predictor.name for predictor, _ in estimate.design.categories.values()]
     # A number that goes with a category is the very reason to keep the category in.

@@ -126,6 +126,10 @@ class CurveEstimate:
             parameters.append(Parameter(shown, Decimal(value), variance, alias=name))
         return parameters
 
+    @property
+    def vifs(self) -> list[float]:
+        return [np.nan] * self.rank
+
     @cached_property
     def residuals(self) -> Floats:
         return self.sample.y - self.predict(self.sample.columns) if self.ssr else np.zeros(len(self.sample.y))

@@ -10,14 +10,14 @@ import numpy as np
 
 from xl_lsq.core.arrays import EPSILON, Columns, Floats, Numbers
 from xl_lsq.core.solver.exact_sums import exact_sums
-from xl_lsq.core.solver.reading import to_decimal
+from xl_lsq.core.solver.reading import Reading, to_decimal
 from xl_lsq.core.solver.refinement import sweep_by_refinement, to_decimals
 from xl_lsq.core.solver.sweep import WIDE, Step, decimals, sweep, whitener_of
 from xl_lsq.core.terms import Term
 
 _MOST_TERMS_SWEPT_IN_DECIMALS = 25
-# A short solve loses at most 18 digits and half as many again, and 14 more to a small estimate: 35 are left.
-_SHORT_DIGITS, _MOST_DIGITS_LOST_IN_SWEEP, _MOST_DIGITS_BELOW_USUAL = 76, 18, 14
+# A short solve loses at most 12 digits and half as many again, and 9 more to a small estimate: 30 are left.
+_SHORT_DIGITS, _MOST_DIGITS_LOST_IN_SWEEP, _MOST_DIGITS_BELOW_USUAL = 57, 12, 9
 _ZERO, _ONE = Decimal(0), Decimal(1)
 _LAST_BIT = Decimal((EPSILON / 2) ** 2)
 _ALL_BUT_EXPLAINED = Decimal("1e-14")
@@ -58,7 +58,7 @@ class ExactSolution:
             self._units = [
                 _power(one.base, one.exponent * power) for one, power in zip(self._readings, powers)
             ]
-            self._origins = [self._origin(at) for at in range(len(terms))]
+            self._origins = list(map(_origin, terms, self._centres, self._readings))
             self._table = to_decimals(self._sums, order="C")
             is_wide = len(terms) > _MOST_TERMS_SWEPT_IN_DECIMALS
             self._steps = (is_wide and sweep_by_refinement(self._table)) or sweep(self._table, self._repeats)
@@ -80,13 +80,15 @@ class ExactSolution:
         pivots: list[Any] = [*(step.pivot for step in self._steps), ssr]
         if sum(sizes) - sum([pivot.adjusted() for pivot in pivots]) > _MOST_DIGITS_LOST_IN_SWEEP:
             return False
-        usual = [(sizes[-1] - size) // 2 for size in sizes]
-        return all(
-            centred[at].adjusted() > usual[at] - _MOST_DIGITS_BELOW_USUAL
-            and estimate.adjusted()
-            > max([usual[other] + share.adjusted() for other, share in shares]) - _MOST_DIGITS_BELOW_USUAL
-            for at, (estimate, shares) in enumerate(zip(self._in_units, self._shares))
-        )
+        for at, (estimate, shares) in enumerate(zip(self._in_units, self._shares)):
+            least = (sizes[-1] - sizes[at]) // 2 - _MOST_DIGITS_BELOW_USUAL
+            if centred[at].adjusted() <= least or estimate.adjusted() <= least:
+                return False
+            for other, share in shares[1:]:
+                usual = (sizes[-1] - sizes[other]) // 2 + share.adjusted()
+                if estimate.adjusted() <= usual - _MOST_DIGITS_BELOW_USUAL:
+                    return False
+        return True
 
     def _digits_lost_to_centres(self) -> int:
         """Taking a centre out of a power magnifies errors by the same power of its distance from zero."""
@@ -102,14 +104,6 @@ class ExactSolution:
         centre = WIDE.multiply(Decimal(self._centres[at]), _power(reading.base, -reading.exponent))
         spread = WIDE.divide(self._sums[at, at], self._sums[0, 0]).adjusted() // 2 if centre else 0
         return max(0, centre.adjusted() + 2 - spread) if centre else 0
-
-    def _origin(self, at: int) -> Decimal:
-        """What the term that users see adds to the centred one, in units of its first power."""
-        centre, reading, term = self._centres[at], self._readings[at], self._terms[at]
-        if not centre and not term.log_reference:
-            return _ZERO
-        origin = to_decimal(centre, reading.is_typed) + (Decimal(term.offset) if term.log_reference else 0)
-        return origin * _power(reading.base, -reading.exponent)
 
     def _repeats(self, step: Step, earlier: list[Step]) -> bool:
         """A term repeats the ones before it if they leave nothing of it but the data's own rounding."""
@@ -228,14 +222,23 @@ class ExactSolution:
         return [0.0] * len(self._kept)
 
 
+def _origin(term: Term, centre: float, reading: Reading) -> Decimal:
+    """What the term that users see adds to the centred one, in units of its first power."""
+    if reading.bits is not None and not term.log_reference:
+        return Decimal(round(centre * reading.scale))
+    origin = to_decimal(centre, reading.is_typed) + Decimal(term.offset)
+    return origin * _power(reading.base, -reading.exponent)
+
+
 def _quadratic_form(table: list[list[Decimal]], shares: list[tuple[int, Decimal]]) -> Decimal:
     """The variance of these shares of the centred estimates. The swept table has minus their covariances."""
-    total = _ZERO
-    for count, (row, share) in enumerate(shares):
+    own = shares[0][0]
+    total = table[own][own]
+    for count, (row, share) in enumerate(shares[1:], 1):
         line = table[row]
         below = sum([factor * line[at] for at, factor in shares[:count]])
-        total -= share * (below + below + share * line[row])
-    return total
+        total += share * (below + below + share * line[row])
+    return -total
 
 
 @lru_cache(maxsize=1024)

@@ -79,18 +79,25 @@ def cross_products(
     table *= np.array([one.scale for one in readings])[:, None]
     limbs = _split(np.rint(table).ravel(), max([one.bits or 0 for one in readings])).reshape(-1, size + 1)
     limbs = limbs[:, :-1] - limbs[:, -1:]
-    sums = (limbs @ limbs.T).astype(np.int64).reshape(-1, count, len(limbs) // count, count)
-    gathering, places = _like_places(len(sums))
-    by_place = sums.transpose(1, 3, 0, 2).reshape(count, count, -1) @ gathering
-    return by_place.astype(object) @ places
+    pairs, gathering, places, mirror = _triangle(len(limbs) // count, count)
+    by_place = ((limbs @ limbs.T).take(pairs) @ gathering).astype(np.int64)
+    return (by_place.astype(object) @ places).take(mirror)
 
 
 @lru_cache(maxsize=64)
-def _like_places(limbs: int) -> tuple[Ints, Numbers]:
-    """A matrix that adds up the products of limbs that have one place, and what each place is worth."""
-    places = np.arange(2 * limbs - 1)
-    pairs = np.add.outer(places[:limbs], places[:limbs]).reshape(-1, 1)
-    return (pairs == places).astype(np.int64), np.array([1 << _BITS * at for at in places.tolist()], object)
+def _triangle(limbs: int, count: int) -> tuple[Ints, Floats, Numbers, Ints]:
+    """How the products of limbs become a symmetric table.
+
+    For each entry of its upper half, where its limbs' products are; a matrix that adds up those of one place;
+    what each place is worth; and where each entry of the whole table is in the half.
+    """
+    rows, columns = np.triu_indices(count)
+    mirror = np.empty((count, count), np.intp)
+    mirror[rows, columns] = mirror[columns, rows] = range(len(rows))
+    left, right = np.divmod(np.arange(limbs * limbs), limbs)
+    pairs = (left * count + rows[:, None]) * limbs * count + right * count + columns[:, None]
+    gathering = ((left + right)[:, None] == np.arange(2 * limbs - 1)).astype(float)
+    return pairs, gathering, np.array([1 << _BITS * at for at in range(2 * limbs - 1)], object), mirror
 
 
 def _join(sums: Numbers, parts: Sequence[Floats]) -> Numbers:

@@ -72,10 +72,11 @@ def read(values: Floats) -> Reading:
     ):
         return typed
     smallest = float(sizes[sizes.argmin()]) or float(sizes[sizes > 0].min())
-    exponent = min(0, math.frexp(smallest)[1] - MANTISSA_BITS)
+    last_place = math.frexp(smallest)[1] - MANTISSA_BITS
+    exponent = min(0, last_place)
     bits = math.frexp(largest)[1] - exponent
     if max(bits, -exponent) > MOST_BITS_IN_A_DOUBLE or smallest > 2.0**MANTISSA_BITS:
-        return Reading(2, math.frexp(smallest)[1] - MANTISSA_BITS, None)
+        return Reading(2, last_place, None)
     return Reading(2, exponent, bits)
 
 

@@ -24,7 +24,7 @@ _MOST_VALUES_SOLVED_EXACTLY = 12_000
 _MOST_TERMS_SOLVED_EXACTLY = 8
 # So few values are all worked out in decimals, and come out correctly rounded.
 _MOST_VALUES_IN_DECIMALS = 200
-_MOST_CANCELLED_IF_SHORT = 16
+_MOST_CANCELLED_IF_SHORT = 11
 
 
 class Regression:

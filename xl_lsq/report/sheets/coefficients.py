@@ -30,11 +30,11 @@ def add_coefficients(book: Book, content: Content) -> None:
     page.title("Coefficients", fit.equation)
     page.heading("Estimates")
     limits = f"Lower {content.percent}", f"Upper {content.percent}"
-    vifs = [parameter.vif for parameter in fit.estimate.parameters]
+    vifs = fit.estimate.vifs
     has_vif = sum(map(math.isfinite, vifs)) > 1
     headings = _headings("Term", "Estimate", "Std error", "t", "p", *limits, "VIF" * has_vif)
     page.header([*headings, Cell("In plain words", style="left")])
-    for row, parameter in zip(content.coefficients, fit.estimate.parameters):
+    for row, parameter, vif in zip(content.coefficients, fit.estimate.parameters, vifs):
         # A factor such as 1.0003 differs from 1 only in its later digits.
         is_near_one = parameter.is_logarithm and abs(row["estimate"] - 1) < 0.01
         size = max(abs(row["estimate"]), row["std_error"])
@@ -46,7 +46,7 @@ def add_coefficients(book: Book, content: Content) -> None:
         ]
         cells += [_figure(row["t"], 3), Cell(row["p"], look.P_VALUE)]
         cells += [Cell(row["lower"], shown), Cell(row["upper"], shown)]
-        cells.append(Cell(parameter.vif if has_vif else None, "#,##0.0"))
+        cells.append(Cell(vif if has_vif else None, "#,##0.0"))
         verdict = _verdict(row, 1 if parameter.is_logarithm else 0, content.level)
         page.line([*cells, Cell(verdict, style="left")], "ruled")
     page.paragraph(
