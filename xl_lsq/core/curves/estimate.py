@@ -12,6 +12,7 @@ from xl_lsq.core.arrays import Columns, Floats, dot, magnitude, middle_value, th
 from xl_lsq.core.curves.expression import Expression
 from xl_lsq.core.curves.problem import Point, Problem, stack_slopes
 from xl_lsq.core.curves.starts import start_values
+from xl_lsq.core.curves.writing import written
 from xl_lsq.core.estimate import Draft, Formulas, Parameter, Scatter
 from xl_lsq.core.models.equations import parse_equation, variables
 from xl_lsq.core.models.shapes import Curve, Form, Shape
@@ -202,8 +203,9 @@ class CurveEstimate:
 
     def _write(self, expression: Expression, numbers: Sequence[str]) -> str:
         names = {name: self.sample.x[at].name for name, at in self.columns.items()}
-        return expression.write(
-            names | {"x0": full_number(self.problem.x0)} | dict(zip(expression.parameters, numbers))
+        return written(
+            expression,
+            names | {"x0": full_number(self.problem.x0)} | dict(zip(expression.parameters, numbers)),
         )
 
     def formulas(self, cells: Sequence[str]) -> Formulas:
@@ -212,7 +214,9 @@ class CurveEstimate:
             for name, value in zip(self.expression.parameters, self.minimum.parameters)
         }
         names |= {"x0": repr(self.problem.x0)} | {name: cells[at] for name, at in self.columns.items()}
-        slopes = [f"IFERROR({self.expression.write(names, True, node)},0)" for node in self.expression.slopes]
+        slopes = [
+            f"IFERROR({written(self.expression, names, True, node)},0)" for node in self.expression.slopes
+        ]
         whitener = self._scatter_and_mixing[1] @ self.minimum.whitener
         whitener = whitener if self.scatter.is_proportional else whitener / self.problem.y_scale
 
@@ -221,7 +225,7 @@ class CurveEstimate:
             values = stack_slopes(self.expression.value_and_slopes(self._names(x))[1], len(x[0]), 1.0)
             return np.nan_to_num(values, posinf=0, neginf=0)
 
-        return Formulas(slopes, [], self.expression.write(names, for_excel=True), whitener, term_values)
+        return Formulas(slopes, [], written(self.expression, names, for_excel=True), whitener, term_values)
 
 
 def _anchor(sample: Sample, curve: Curve) -> float:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from xl_lsq.core.curves.expression import FUNCTIONS, Builder, Expression, Node
+from xl_lsq.core.curves.builder import Builder, Node
+from xl_lsq.core.curves.expression import FUNCTIONS, Expression
 from xl_lsq.errors import BadArgument, TooLarge
 from xl_lsq.limits import MAX_EQUATION_DEPTH, MAX_PARAMETERS
 
