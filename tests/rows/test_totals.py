@@ -1,5 +1,7 @@
 """Totals never count as rows, and real rows are never dropped as totals."""
 
+import statistics
+
 import numpy as np
 import pytest
 from support.digits import column
@@ -215,3 +217,68 @@ def test_real_totals_are_found_in_seeded_exports():
             everything += block
         rows, expected = layout(*parts, *[total(everything)] * (len(parts) > 2))
         assert totals_in(rows) == expected
+
+
+GROUP_STATISTICS = {
+    "Count": len,
+    "Max": max,
+    "Min": min,
+    "StdDev": lambda values: round(statistics.stdev(values), 2),
+    "Varp": statistics.pvariance,
+}
+
+
+@pytest.mark.parametrize("word", GROUP_STATISTICS)
+@pytest.mark.parametrize("with_totals", [False, True])
+@pytest.mark.parametrize("order", [1, -1], ids=["below", "above"])
+def test_the_rows_of_excels_subtotal_command_are_left_out(word, with_totals, order):
+    parts, labels = [], []
+    for name, group in (("North", NORTH), ("South", SOUTH), ("West", WEST), ("Grand", ALL)):
+        details = [] if name == "Grand" else group
+        parts += [details, tuple(map(GROUP_STATISTICS[word], zip(*group))), *[total(group)] * with_totals]
+        labels += [name] * len(details) + [f"{name} {word}", *[f"{name} Total"] * with_totals]
+    rows, positions = layout(*parts[::order])
+    assert totals_in([tuple(map(float, row)) for row in rows], labels[::order]) == positions
+
+
+def test_names_that_end_in_max_stay_in():
+    ratings = [(5.0, 5.0), (3.0, 2.0), (4.0, 4.0), (2.0, 3.0), (5.0, 5.0), (1.0, 2.0), (5.0, 5.0)]
+    assert totals_in(ratings, ["A", "B", "C", "D", "Mad Max", "E", "F"]) == []
+    phones = [
+        "12",
+        "12 Pro",
+        "12 Mini",
+        "12 Plus",
+        "12 Pro Max",
+        "13",
+        "13 Pro",
+        "13 Pro Max",
+        "14",
+        "14 Pro",
+    ]
+    assert totals_in(ALL, [*phones, "14 Pro Max"]) == []
+
+
+@pytest.mark.parametrize("label", ["Tot.", "TTL", "Σ", "∑", "T O T A L", "YTD", "Year to date"])
+def test_an_abbreviation_counts_if_the_sums_roughly_match(label):
+    stale = tuple(1.05 * value for value in total(ALL))
+    assert totals_in([*ALL, stale], [None] * len(ALL) + [label]) == [len(ALL)]
+    assert totals_in([*ALL, (1500.0, 25)], [None] * len(ALL) + [label]) == []
+
+
+@pytest.mark.parametrize("label", ["% of target", "vs 2025", "Growth"])
+def test_a_comparison_is_left_out_only_below_a_total(label):
+    names = [None] * len(ALL)
+    assert totals_in([*ALL, total(ALL), (0.97, 0.93)], [*names, "Total", label]) == [len(ALL), len(ALL) + 1]
+    assert totals_in([*ALL, (1500.0, 25)], [*names, label]) == []
+
+
+@pytest.mark.parametrize("weight", [lambda y, x: y, lambda y, x: y / x], ids=["units", "money"])
+def test_a_total_may_have_a_weighted_average_for_x(weight):
+    average = np.average([x for _, x in ALL], weights=[weight(*row) for row in ALL])
+    assert totals_in([*ALL, (total(ALL)[0], round(float(average), 2))]) == [len(ALL)]
+
+
+def test_a_rounded_average_with_no_label_is_named():
+    y, x = zip(*ALL, (round(value, 2) for value in mean(ALL)))
+    assert "Row 12 stays in, but may be a total" in str(LSQ_CHECK(column(*y), column(*x)))

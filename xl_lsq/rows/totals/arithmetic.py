@@ -77,7 +77,7 @@ def _promising_directions(figures: Figures) -> Iterator[bool]:
                 # a lone average, and subtotals that have gone stale.
                 or _is_near(3 * near, everything)
                 or _is_near(far, everything / (2 + 1 / (count - 2)))
-                or abs(far * count - everything) < 1e-12 * abs(everything)
+                or _is_near(far * count, everything)
                 or (count > LEAST_ROWS and abs(far) > 0.7 * sum(map(abs, neighbours)))
             ):
                 yield is_upside_down

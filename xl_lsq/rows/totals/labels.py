@@ -18,6 +18,7 @@ from xl_lsq.rows.totals.matching import (
     best_chance,
     match_row,
 )
+from xl_lsq.rows.totals.statistics import STATISTICS, are_statistics
 
 _TOTAL = (
     r"totals?|sum|totaux|totale|totaal|totalt|summe|gesamt|insgesamt|somme|summa|razem"
@@ -35,12 +36,25 @@ _KINDS = re.compile(
     rf"\W*(?:(?P<sure>{_SURE_TOTAL})|(?P<total>{_TOTAL})"
     rf"|(?P<average>(?:overall |grand )?(?:{_AVERAGE}|{_STATISTIC}))"
     r"|(?P<min>min(?:imum)?|low(?:est)?|smallest)|(?P<max>max(?:imum)?|high(?:est)?|largest)"
-    r"|(?P<range>range)|(?P<size>n|rows|obs|observations))\W*",
+    r"|(?P<range>range)|(?P<size>n|rows|obs|observations)"
+    r"|(?P<comparison>(?<=%) ?[a-z].*|(?:vs|versus)\b.+|growth|change|share|difference))\W*",
     re.IGNORECASE,
 )
-_HINT = re.compile(rf"\b(?:{_SURE_TOTAL}|{_TOTAL}|{_AVERAGE}|ergebnis|result|all)\b", re.IGNORECASE)
+_HINT = re.compile(
+    rf"\b(?:{_SURE_TOTAL}|{_TOTAL}|{_AVERAGE}|ergebnis|result|all"
+    r"|tot|ttl|t o t a l|Σ|[ymq]td|to date|trailer)\b|∑",
+    re.IGNORECASE,
+)
+_ENDS_IN_STATISTIC = re.compile(rf".+ ({'|'.join(STATISTICS)}) *", re.IGNORECASE)
 # These are also names and levels, so their figures must match.
-_CHECKED: dict[str, Callable[[Floats], float]] = {"min": np.min, "max": np.max, "range": np.ptp, "size": len}
+_CHECKED: dict[str, Callable[[Floats], float]] = {
+    "min": np.min,
+    "max": np.max,
+    "range": np.ptp,
+    "size": len,
+    # Such as "% of target". Nothing can match it, so it counts only below a total.
+    "comparison": lambda values: math.nan,
+}
 # A group's total may reach back over this many smaller totals.
 _MOST_BLOCKS_SPANNED = 200
 
@@ -61,8 +75,9 @@ def labelled_totals(
     recurring = sorted(rows_by_kind["total"] - found)
     if len(recurring) <= 1 or _are_roughly_sums(figures.without(found), recurring):
         found.update(recurring)
+    found.update(_group_statistics(figures, rows_by_kind, found))
     found.update(_at_either_end(rows_by_kind, figures, is_usable, texts))
-    unproven = set(texts).difference(found, *(rows_by_kind[kind] for kind in _CHECKED))
+    unproven = (rows_by_kind["total"] | rows_by_kind["average"] | rows_by_kind["hint"]) - found
     # A grand total can be checked only once the subtotals, which may face the other way, are known.
     for is_upside_down in (False, True, False):
         matched = _matching(figures, unproven, found, is_upside_down)
@@ -79,10 +94,24 @@ def _telling_labels(labels: Sequence[Column]) -> Iterator[tuple[int, str, str]]:
             if type(text) is str and len(text) < 100:
                 if whole := _KINDS.fullmatch(text):
                     kinds[text] = str(whole.lastgroup)
+                elif last_word := _ENDS_IN_STATISTIC.fullmatch(text):
+                    kinds[text] = f"group {last_word[1].lower()}"
                 elif _HINT.search(text):
                     kinds[text] = "hint"
         if kinds:
             yield from ((at, text, kinds[text]) for at, text in column.others.items() if text in kinds)
+
+
+def _group_statistics(figures: Figures, rows_by_kind: dict[str, set[int]], totals: set[int]) -> list[int]:
+    """Other labelled rows may be summaries that are still to be proven, or ordinary rows."""
+    families = {word: rows for word in STATISTICS if (rows := rows_by_kind[f"group {word}"])}
+    labelled = totals.union(*rows_by_kind.values()) if families else totals
+    return [
+        row
+        for word, rows in families.items()
+        if any(are_statistics(figures, word, rows, others) for others in (totals, labelled))
+        for row in rows
+    ]
 
 
 def _large(figures: Figures, rows: Collection[int], is_usable: Bools) -> list[int]:

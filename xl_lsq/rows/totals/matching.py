@@ -90,15 +90,29 @@ def match_column(figures: Figures, column: int, row: int, block: Any, kinds: Seq
     return None
 
 
+def _match_weighted_mean(figures: Figures, column: int, row: int, block: Any) -> Match | None:
+    """An average price is weighted by the units sold, whether y is those units or the money for them."""
+    x, y = figures.columns[column][0][block], figures.y[block]
+    x, y = x[is_whole := (x > 0) & (y > 0)], y[is_whole]
+    for weights in (y, y / x) if len(x) >= LEAST_ROWS else ():
+        mean = float(dot(x, weights) / weights.sum())
+        if match := _match(float(figures.columns[column][0][row]), x, False, column, mean):
+            # With the plain mean, there are three ways to match.
+            return match._replace(chance=min(1.0, 3 * match.chance))
+    return None
+
+
 def best_chance(figures: Figures, row: int, block: Any) -> float:
     """The chance of the most telling sum that any one column has on the row."""
     matches = (match_column(figures, column, row, block, ("sum",)) for column in range(len(figures.columns)))
     return min((match.chance for match in matches if match), default=1.0)
 
 
-def _match(figure: float, parts: Floats, is_sum: bool, column: int) -> Match | None:
+def _match(
+    figure: float, parts: Floats, is_sum: bool, column: int, expected: float | None = None
+) -> Match | None:
     total = float(parts.sum())
-    miss = abs(figure - (total if is_sum else total / len(parts)))
+    miss = abs(figure - (expected or (total if is_sum else total / len(parts))))
     if not miss <= (MOST_MISS if is_sum else 0.05) * abs(figure) < math.inf:
         return None
     some = parts[:: len(parts) // _VALUES_INSPECTED + 1].tolist()
@@ -171,6 +185,8 @@ def match_row(figures: Figures, row: int, block: Any, y_kinds: Sequence[str] = (
         if math.isnan(variants[0][row]):
             continue
         match = match_column(figures, column, row, block, ("sum", "mean") if column else y_kinds)
+        if match is None and column:
+            match = _match_weighted_mean(figures, column, row, block)
         if match is None:
             return None
         matches.append(match)

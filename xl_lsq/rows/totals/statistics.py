@@ -1,0 +1,76 @@
+"""Rows such as "East Count" and "Grand Max", as Excel's Subtotal command writes them."""
+
+import math
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from xl_lsq.core.arrays import Floats
+from xl_lsq.rows.totals.matching import LEAST_ROWS, MOST_MISS, Figures
+
+# By the label's last word.
+STATISTICS: dict[str, Callable[[Floats], Any]] = {
+    "count": len,
+    "max": np.max,
+    "min": np.min,
+    "median": np.median,
+    "product": np.prod,
+    "stddev": partial(np.std, ddof=1),
+    "stddevp": np.std,
+    "var": partial(np.var, ddof=1),
+    "varp": np.var,
+}
+# Two groups and the grand one. Among ratings, one or two rows tie with a maximum by accident.
+_LEAST_SUCH_ROWS = 3
+# A larger group's row may reach back over this many smaller groups.
+_MOST_BLOCKS_SPANNED = 200
+
+
+def are_statistics(figures: Figures, word: str, rows: Collection[int], totals: Collection[int]) -> bool:
+    """Whether each of `rows` gives that statistic of a group beside it. "Max" also ends a phone's name."""
+    if len(rows) < _LEAST_SUCH_ROWS:
+        return False
+    details = figures.without([*rows, *totals])
+    last = len(figures.y) - 1
+    return _follow_their_groups(figures, details, word, rows, totals) or _follow_their_groups(
+        figures.upside_down(),
+        details.upside_down(),
+        word,
+        [last - at for at in rows],
+        [last - at for at in totals],
+    )
+
+
+def _follow_their_groups(
+    figures: Figures, details: Figures, word: str, rows: Collection[int], totals: Collection[int]
+) -> bool:
+    starts, largest, rows = [0], 0, set(rows)
+    for row in sorted({*rows, *totals}):
+        # A group of one row has no spread, and Excel shows an error there.
+        if row in rows and not math.isnan(figures.y[row]):
+            spans = (slice(start, row) for start in (*starts[: -_MOST_BLOCKS_SPANNED - 1 : -1], 0))
+            sizes = (_size_if_met(figures, details, word, row, span) for span in spans)
+            if not (size := next(filter(None, sizes), 0)):
+                return False
+            largest = max(largest, size)
+        starts.append(row + 1)
+    return largest >= LEAST_ROWS
+
+
+def _size_if_met(figures: Figures, details: Figures, word: str, row: int, block: slice) -> int:
+    """How many rows the block has, or 0 if some figure on the row is not their statistic."""
+    size = 0
+    for (values, *_), (parts, *_) in zip(figures.columns, details.columns):
+        if math.isnan(values[row]):
+            continue
+        present = parts[block][~np.isnan(parts[block])]
+        # Those that are calculated may have been saved rounded.
+        tolerance = 0 if word in ("count", "max", "min") else 10 * MOST_MISS
+        if len(present) <= word.startswith(("std", "var")):
+            return 0
+        if not math.isclose(values[row], STATISTICS[word](present), rel_tol=tolerance):
+            return 0
+        size = max(size, len(present))
+    return size
