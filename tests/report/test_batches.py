@@ -326,3 +326,20 @@ def test_reference_files(shared_cases, folder):
             rows = records_of(sheets["Data"], "Status")
             left_out = {row["Row"] for row in rows if row["Status"].startswith("Left out")}
             assert left_out >= set(case.get("excluded_rows", [])), case
+
+
+@pytest.mark.parametrize("summary", ["Q#1.xlsx", "a%20b.xlsx"])
+def test_links_work_whatever_the_summary_is_called(summary):
+    write_input("in/a.csv")
+    run("in", "-o", summary)
+    assert [link.is_file() for link in links_in(summary)] == [True]
+
+
+def test_a_failure_says_that_its_old_report_is_still_there():
+    write_input("in/a.csv")
+    run("in", "-o", "out")
+    Path("in/a.csv").write_text("")
+    Path("in/b.csv").write_text("")
+    stale, fresh = (outcome.error for outcome in write_reports("in", "out"))
+    assert "a report.xlsx is from an earlier run" in stale
+    assert "earlier run" not in fresh

@@ -281,3 +281,27 @@ def test_a_heading_that_looks_like_a_blank_of_the_form_stays_text(tmp_path, name
     assert book["Data"]["C1"].value == name
     assert book.properties.title == f"{name} against Calls"
     assert book["Summary"]._charts[0].y_axis.title.tx.rich.p[0].r[0].t == name
+
+
+def test_a_long_text_is_cut_to_what_a_cell_holds(tmp_path):
+    rows = [
+        ["Calls", "Sales", "Note"],
+        *([*pair, "😀" * 17_000 if at == 3 else "ok"] for at, pair in enumerate(PAIRS)),
+    ]
+    assert data_in(report_on(tmp_path, rows))[4][3] == "😀" * (32_767 // 2)
+
+
+def test_days_before_1900_and_codes_stay_readable(tmp_path):
+    rows = [[f"{1895 + at}-03-01", 4_500_012_345_678 + 7 * at, sales] for at, sales in enumerate(SALES)]
+    sheet = openpyxl.load_workbook(
+        report_on(tmp_path, [["Day", "Order", "Sales"], *rows], "data.xlsx", x="Day", y="Sales")
+    )["Data"]
+    assert (sheet["B2"].value, sheet["B11"].value) == ("1895-03-01", datetime(1904, 3, 1))
+    assert (sheet["C2"].value, sheet["C2"].number_format) == (4_500_012_345_678, "0")
+
+
+def test_a_target_among_hours_has_its_time(tmp_path):
+    rows = [["When", "Level"], *([f"2026-01-05 {hour:02}:00", 2 * hour] for hour in range(12))]
+    report = report_on(tmp_path, rows, target=5)
+    assert "is reached on 2026-01-05 02:30" in text_of(values_of(report)["Summary"])
+    assert openpyxl.load_workbook(report)["Forecast"]["C10"].number_format == "yyyy-mm-dd hh:mm"

@@ -12,16 +12,19 @@ from xl_lsq.core.fit import Fit, fit_sample, left_out_sentences
 from xl_lsq.core.sample import UNUSABLE, Predictor
 from xl_lsq.core.seasons import is_calendar
 from xl_lsq.core.wording import listed, under_heading
+from xl_lsq.files import look
 from xl_lsq.files.analysis import Analysis
 from xl_lsq.files.grid import DATE, ERROR, LOGICAL, NUMBER
 from xl_lsq.files.predictions import Predicted
 from xl_lsq.report.layout.columns import Column
 from xl_lsq.report.layout.numbers import as_typed, significant
-from xl_lsq.rows.dates import to_serial
+from xl_lsq.rows.dates import from_serial, to_serial
 from xl_lsq.rows.values import ERROR_TEXTS
 
 # Columns that the fit does not use are there to tell the rows apart, and the first few do that.
 _MOST_OTHER_COLUMNS = 12
+# Of the year 1.
+_FIRST_SERIAL = -693_593
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +146,13 @@ def _source_column(analysis: Analysis, at: int, name: str, read: Predictor | Non
     texts[kinds == ERROR] = [ERROR_TEXTS[code] for code in texts[kinds == ERROR]]
     texts[kinds == LOGICAL] = [str(logical).upper() for logical in texts[kinds == LOGICAL]]
     texts[~np.isnan(numbers)] = None
-    return Column(name, numbers, as_typed(numbers, is_date), texts)
+    if is_date and (is_early := (numbers > _FIRST_SERIAL) & (numbers < 0)).any():
+        moments = (from_serial(serial).isoformat(" ", "minutes") for serial in numbers[is_early].tolist())
+        texts[is_early] = [moment.removesuffix(" 00:00") for moment in moments]
+        numbers = np.where(is_early, np.nan, numbers)
+    number_format = as_typed(numbers, is_date)
+    # Whole numbers that are only carried along are often codes, such as an order's.
+    return Column(name, numbers, "0" if number_format == look.WHOLE and not read else number_format, texts)
 
 
 def _serial(value: float | str) -> float:

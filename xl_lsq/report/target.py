@@ -10,9 +10,8 @@ from xl_lsq.core.fit import Fit
 from xl_lsq.core.linear import LinearEstimate
 from xl_lsq.core.seasons import is_calendar
 from xl_lsq.errors import NoSolution
-from xl_lsq.files import look
 from xl_lsq.report.layout.book import Cell
-from xl_lsq.report.layout.numbers import significant
+from xl_lsq.report.layout.numbers import as_typed, significant
 
 WITHIN, EXTRAPOLATED = "Within the data", "Extrapolation"
 OUT_OF_REACH, _NO_X = "Out of reach", "No x gives this"
@@ -68,7 +67,9 @@ def target_of(fit: Fit, y: float | None = None) -> Target | None:
     except NoSolution:
         x = None
     low, high = ends = fit.prediction.ranges[0]
-    x_format = look.DATE if is_calendar(fit.sample.x[0]) else significant(high - low, 4)
+    x_format = (
+        as_typed(fit.sample.x[0].values, True) if is_calendar(fit.sample.x[0]) else significant(high - low, 4)
+    )
     return Target(y, x, formula, x_format, ends)
 
 

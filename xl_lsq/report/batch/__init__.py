@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from xl_lsq.errors import BadArgument, LsqError
 from xl_lsq.files.analysis import Asked
 from xl_lsq.files.options import DataOptions
+from xl_lsq.files.output import is_report
 from xl_lsq.report.batch.inputs import find_inputs
 from xl_lsq.report.batch.jobs import FileJob, Outcome
 from xl_lsq.report.batch.names import Names, batch_places, single_place
@@ -90,6 +91,8 @@ def _store_all(queue: "Queue", names: Names, writer: Writer, progress: Progress 
             queue.add(result)
             continue
         place = places.pop(job.order) if job.order in places else names.of(job.path)
+        if result.outcome.error and is_report(place):
+            result = job.failure(f"{result.outcome.error} {place.name} is from an earlier run.")
         try:
             outcomes[job.order] = writer.store(result, place)
         except LsqError as error:

@@ -25,7 +25,7 @@ def single_place(source: Path, output: Path | None) -> Path:
 def batch_places(output: Path | None) -> tuple[Path, Path]:
     """The reports' folder, and the summary. Given a workbook's name, the folder goes beside it."""
     if output and _names_workbook(output):
-        return output.with_suffix(""), output
+        return output.with_name(re.sub("[#%]", "_", output.stem)), output
     folder = output or Path("xl-lsq-reports")
     return folder, folder / "summary.xlsx"
 

@@ -36,8 +36,9 @@ class Strings(dict[str, int]):
 
 @lru_cache(maxsize=1024)
 def _text_xml(text: str) -> str:
-    """A file's name may hold bytes that are no text."""
-    return escaped(escape(text[:_LONGEST_TEXT].encode(errors="replace").decode(), False))
+    """Excel counts a text's length in UTF-16. A file's name may hold bytes that are no text."""
+    units = text[:_LONGEST_TEXT].encode("utf-16-le", "replace")[: 2 * _LONGEST_TEXT]
+    return escaped(escape(units.decode("utf-16-le", "ignore"), False))
 
 
 def cell_xml(address: str, attribute: str, value: float | str | None, formula: str, strings: Strings) -> str:

@@ -25,7 +25,8 @@ def as_typed(values: Floats, is_date: bool = False) -> str:
     """With the places that the values were given, up to six digits."""
     values = values[np.isfinite(values)]
     values = values[thinned(len(values), 1000)]
-    if is_date:
+    # Excel shows a day before 1900 as ####.
+    if is_date and not (values < 0).any():
         return f"{look.DATE} hh:mm" if (values % 1).any() else look.DATE
     if not values.any():
         return "General"

@@ -47,13 +47,16 @@ def add_coefficients(book: Book, content: Content) -> None:
         cells += [_figure(row["t"], 3), Cell(row["p"], look.P_VALUE)]
         cells += [Cell(row["lower"], shown), Cell(row["upper"], shown)]
         cells.append(Cell(vif if has_vif else None, "#,##0.0"))
-        verdict = _verdict(row, 1 if parameter.is_logarithm else 0, content.level)
+        is_base = fit.model.shape.name == "exponential" and row["term"] == "b"
+        verdict = _verdict(row, 1 if parameter.is_logarithm or is_base else 0)
         page.line([*cells, Cell(verdict, style="left")], "ruled")
     page.paragraph(
         f"The true value probably lies between Lower and Upper ({content.percent} confidence). "
         "p is how often chance alone would give an estimate so far from no effect."
         + " A VIF above 10 means that other predictors say nearly the same." * has_vif
-        + " On a log scale, an estimate that multiplies y has no effect at 1." * fit.model.log_scale,
+        + " On a log scale, an estimate that multiplies y has no effect at 1." * fit.model.log_scale
+        + " t and p test b against 0, but b has no effect at 1: go by its limits."
+        * (fit.model.shape.name == "exponential" and not fit.model.log_scale and "b" in fit.estimates()),
         "note",
     )
     scale = f" (of ln {fit.sample.y_name})" if fit.model.log_scale else ""
@@ -83,11 +86,11 @@ def _figure(value: float, digits: int = 6) -> Cell:
     return Cell(value, look.SCIENTIFIC if abs(value) >= 10 ** (digits + 4) else significant(value, digits))
 
 
-def _verdict(row: dict[str, Any], no_effect: int, level: float) -> str:
+def _verdict(row: dict[str, Any], no_effect: int) -> str:
     if math.isnan(row["estimate"]):
         return "Left out: it repeats others"
     if math.isnan(row["p"]):
         return ""
-    if row["p"] >= 1 - level:
+    if row["lower"] <= no_effect <= row["upper"]:
         return f"Could be {no_effect}"
-    return f"Clearly {'above' if row['t'] > 0 else 'below'} {no_effect}"
+    return f"Clearly {'above' if row['estimate'] > no_effect else 'below'} {no_effect}"
