@@ -262,3 +262,42 @@ def test_growth_over_a_narrow_x_is_told_in_a_step_within_the_data(model, unit, r
     fit = xl_lsq.fit(5 * np.exp(rate * x), x, model)
     assert fit.meanings()[0].startswith(sentence)
     assert fit.estimates()[term] == pytest.approx(np.exp(rate) if term == "b" else rate, rel=1e-11)
+
+
+def test_a_line_over_a_narrow_x_is_told_in_a_step_within_the_data():
+    discounts = np.arange(1, 9) / 100
+    assert xl_lsq.fit(3 + 200 * discounts, discounts).meanings() == [
+        "A rise of 0.01 in x goes with 2 more y."
+    ]
+
+
+@pytest.mark.parametrize("slip", [10, 1000, 200_000])
+def test_a_mistyped_x_does_not_win_a_curve(slip):
+    def make(rng):
+        x = rng.uniform(20, 100, 30).round()
+        return 10 + 2 * x + 3 * rng.normal(size=30), np.where(np.arange(30) == 4, slip * x, x)
+
+    def is_right(y, x):
+        comparison = compare(sample_from(y, x, None))
+        return comparison.recommended.fit.model.is_straight and comparison.proviso == "Judged without row 4."
+
+    assert share_of_samples(make, is_right, 40) >= 0.85
+
+
+def test_the_last_row_of_steep_growth_is_no_slip():
+    x = np.arange(1.0, 13)
+    comparison = compare(sample_from(8**x * (1 + 0.01 * np.sin(x)), x, None))
+    assert comparison.recommended.fit.model.shape.name == "exponential"
+    assert "row 11" not in comparison.proviso
+
+
+@pytest.mark.parametrize("slopes", [(1, 10), (10, 10), (10, 10, 10)])
+def test_a_fan_along_one_of_several_predictors_is_found(slopes):
+    def make(rng):
+        x = rng.permuted(np.tile(np.linspace(0, 1, 100), (len(slopes), 1)), axis=1).T
+        return x @ slopes + rng.normal(size=100) * (1 + 2 * x[:, 0]), x
+
+    def is_found(y, x):
+        return "uneven" in " ".join(xl_lsq.fit(y, x).cautions)
+
+    assert share_of_samples(make, is_found) >= 0.8

@@ -119,3 +119,19 @@ def test_the_line_covers_95_percent():
 def test_the_exponential_covers_the_next_period(is_proportional):
     truth = 100 * 1.1 ** np.arange(1.0, 26)
     assert 0.91 <= coverage("exponential", truth, 0.08 * truth if is_proportional else 15, 10_000) <= 0.97
+
+
+@pytest.mark.parametrize(
+    ("column", "slip"), [(0, 1e4), (0, 1e7), (0, 1e15), (1, 45_000), (1, 1e6), (1, 1e12)]
+)
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_a_gross_slip_keeps_the_digits_of_its_diagnostics(column, slip, is_weighted):
+    y, x = table = np.array([[5.1, 6.9, 9.2, 10.8, 13.1, 15.2, 16.8, 19.1, 21.3, 22.9], np.arange(1, 11)])
+    table[column, 4], weights = slip, np.arange(1.0, 11) ** is_weighted
+    others = sm.WLS(np.delete(y, 4), sm.add_constant(np.delete(x, 4)), np.delete(weights, 4)).fit()
+    miss, row = y[4] - others.params @ [1, x[4]], np.array([1, x[4]])
+    studentised = miss / np.sqrt(row @ others.cov_params() @ row + others.scale / weights[4])
+    fit = xl_lsq.fit(y, x, weights=weights if is_weighted else None)
+    assert fit.observations()["studentised"][4] == pytest.approx(studentised, rel=1e-11)
+    assert fit.inference.held_out_residuals[4] == pytest.approx(miss, rel=1e-11)
+    assert fit.cautions[0].startswith("Row 4 is an outlier")

@@ -270,3 +270,26 @@ def test_each_functions_slope(function):
     slope = (curve((row["estimate"] + 1e-7) * X + 0.1) - curve((row["estimate"] - 1e-7) * X + 0.1)) / 2e-7
     residuals = y - curve(row["estimate"] * X + 0.1)
     assert row["std_error"] == pytest.approx((residuals @ residuals / 23 / (slope @ slope)) ** 0.5, rel=1e-6)
+
+
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("kind", [int, float, "datetime64[D]"])
+def test_a_masked_value_in_a_table_leaves_its_row_out(width, kind):
+    x = np.array([[1, 3], [2, 1], [3, 4], [-999, 1], [5, 9], [6, 2]])[:, :width]
+    fit = xl_lsq.fit([2, 4, 6, 8, 10, 12], np.ma.masked_array(x.astype(kind), x == -999))
+    assert [row for row, _ in fit.left_out] == [3]
+    assert list(fit.estimates().values())[1] == 2
+
+
+@pytest.mark.parametrize(("model", "y"), [("logistic", 5.0), ("saturation", 5.0), ("exponential", 0.0)])
+def test_a_flat_y_is_named_where_it_settles_no_curve(model, y):
+    with pytest.raises(xl_lsq.LsqError, match="y is the same in every row"):
+        xl_lsq.fit([y] * 8, np.arange(1, 9), model)
+
+
+@pytest.mark.parametrize("model", ["a*ln(x)+b", "a/x+b"])
+def test_an_x_outside_an_equations_domain_is_not_blamed_on_start_values(model):
+    with pytest.raises(
+        xl_lsq.LsqError, match=r"^Row 2: the equation has no value at that x\. Leave the row out\.$"
+    ):
+        xl_lsq.fit([3, 4, 1, 6, 7], [2, 3, 0, 5, 6], model)

@@ -12,6 +12,7 @@ from xl_lsq.core.arrays import Bools, Floats, magnitude
 from xl_lsq.core.curves.estimate import CurveEstimate
 from xl_lsq.core.design import outside_domain
 from xl_lsq.core.fit import Fit, fit_sample
+from xl_lsq.core.influence import FULL_LEVERAGE
 from xl_lsq.core.models import Model
 from xl_lsq.core.models.shapes import SHAPES
 from xl_lsq.core.sample import Predictor, Sample
@@ -92,8 +93,13 @@ def _is_plain_line(model: Model) -> bool:
 def compare(sample: Sample) -> Comparison:
     """A typing slip would decide for whichever shape minds it least, so the other rows decide."""
     whole = _compare(sample)
-    slips = find_slips(whole.recommended.fit)
-    if not slips or not slips.is_gross:
+    # A curve can bend to meet a mistyped x, which then stands out only against the line.
+    line = next((one.fit for one in whole.candidates if _is_plain_line(one.fit.model)), whole.recommended.fit)
+    found = (find_slips(fit) for fit in dict.fromkeys([whole.recommended.fit, line]))
+    is_against_line, slips = next(
+        ((at, one) for at, one in enumerate(found) if one and one.is_gross), (0, None)
+    )
+    if not slips:
         return whole
     numbers = np.asarray(sample.ledger.row_numbers)[sample.ledger.used]
     others = _compare(
@@ -105,7 +111,9 @@ def compare(sample: Sample) -> Comparison:
         for one in others.candidates
         if (same := of_all_rows.get(str(one.fit.model)))
     }
-    if others.recommended not in candidates:
+    if others.recommended not in candidates or (
+        is_against_line and others.recommended.fit.model != line.model
+    ):
         return whole
     proviso = f"Judged {slips.without.lower()}."
     return Comparison([*candidates.values()], candidates[others.recommended], others.is_for_spread, proviso)
@@ -113,8 +121,8 @@ def compare(sample: Sample) -> Comparison:
 
 def _compare(sample: Sample) -> Comparison:
     line = fit_sample(sample, Model(SHAPES["linear"]))
-    # A category's only row cannot be held out by any model.
-    testable = np.isfinite(line.inference.held_out_residuals)
+    # No shape can be tested on a category's only row, or on one far from all the others.
+    testable = np.isfinite(line.inference.held_out_residuals) & (line.inference.leverage < FULL_LEVERAGE)
     if testable.sum() < 2:
         only = Candidate(line, math.nan, True, "")
         return Comparison([only], only)

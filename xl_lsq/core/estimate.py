@@ -28,6 +28,15 @@ class Scatter:
     is_proportional: bool = False
 
 
+class HeldOut(NamedTuple):
+    """One row against the fit to all the others."""
+
+    miss: float
+    # The variance of its prediction, were the residual variance 1.
+    variance: float
+    ssr: Decimal
+
+
 @dataclass(frozen=True)
 class Draft:
     """The right side of an equation, before its numbers are rounded."""
@@ -90,6 +99,9 @@ class Estimate(Protocol):
 
     def variance(self, x: Columns) -> Floats:
         """The variance of each fitted value, in units of the variance of a row of weight 1 there."""
+
+    def held_out(self, index: int) -> HeldOut | None:
+        """By fitting again. None if that cannot be done, as when a term rests on the row alone."""
 
     def drafts(self) -> Iterator[Draft]:
         """Ways to write the equation, the plainest first."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from xl_lsq.core.arrays import Floats, dot, magnitude
 from xl_lsq.core.estimate import Estimate
+from xl_lsq.core.influence import Influence, influence
 from xl_lsq.core.sample import Sample
 from xl_lsq.core.solver.sweep import WIDE
 from xl_lsq.errors import OutOfDomain
@@ -18,8 +19,6 @@ STATISTICS = (
     *("n", "df", "r", "r2", "adj_r2", "ssr", "sst", "std_error", "f", "f_p"),
     *("aic", "aicc", "bic", "press", "durbin_watson"),
 )
-# A row this close to a leverage of 1 settles part of the fit alone, and its residual says nothing.
-FULL_LEVERAGE = 1 - 1e-10
 
 
 @cache
@@ -176,30 +175,22 @@ class Inference:
         return np.minimum(leverage if self.sample.weights is None else leverage * self.sample.weights, 1.0)
 
     @cached_property
-    def _freedom(self) -> Floats:
-        return np.where(self.leverage < FULL_LEVERAGE, 1 - self.leverage, np.nan)
+    def _influence(self) -> Influence:
+        return influence(self.estimate, self.sample.weights, self.leverage, self.std_error)
 
-    @cached_property
+    @property
     def held_out_residuals(self) -> Floats:
         """Each row's miss by the fit to all the others. For a curve this is to first order."""
-        return self.estimate.residuals / self._freedom
+        return self._influence.held_out_residuals
 
-    @cached_property
-    @np.errstate(all="ignore")
-    def _standardised(self) -> Floats:
-        return self.weighted_residuals / self.std_error / np.sqrt(self._freedom)
-
-    @cached_property
-    @np.errstate(all="ignore")
+    @property
     def studentised(self) -> Floats:
         """Each residual against the scatter of the other rows, as R's rstudent gives it."""
-        others = self.df - self._standardised**2
-        others = np.where(others > 1e-13 * self.df, others, 0.0)
-        return self._standardised * np.sqrt((self.df - 1) / others)
+        return self._influence.studentised
 
-    @cached_property
+    @property
     def cooks_distance(self) -> Floats:
-        return self._standardised**2 * self.leverage / self._freedom / self.estimate.rank
+        return self._influence.cooks_distance
 
     def anova(self) -> list[dict[str, Any]]:
         """On the scale on which the model was fitted."""

@@ -102,6 +102,10 @@ def new_columns(new_x: Any, predictors: Sequence[Predictor]) -> tuple[list[Float
 
 
 def as_array(values: Any) -> np.ndarray:
+    if isinstance(values, np.ndarray) and hasattr(values, "mask"):
+        kind = values.dtype.kind
+        missing: Any = np.nan if kind in "fiu" else np.array("NaT", values.dtype) if kind in "Mm" else None
+        return np.where(values.mask, missing, np.asarray(values))
     try:
         array = np.asarray(values)
         # Numpy would turn the numbers of a mixed list into text.
@@ -150,7 +154,7 @@ def _predictor(name: str, values: Any) -> Predictor:
         raise BadArgument(f"{name} has the shape {array.shape}. It must be one column.")
     is_category = hasattr(getattr(values, "dtype", None), "categories") and values.dtype == "category"
     if array.dtype.kind in "fiu" and not is_category:
-        return Predictor(name, np.where(values.mask, np.nan, array) if _is_masked(values) else array)
+        return Predictor(name, array)
     if array.dtype.kind in "Mm":
         days = (array - SERIAL_ZERO if array.dtype.kind == "M" else array) / np.timedelta64(1, "D")
         return Predictor(name, days, is_date=array.dtype.kind == "M")
@@ -170,10 +174,6 @@ def _predictor(name: str, values: Any) -> Predictor:
         if value is not None and (isinstance(value, complex) or not hasattr(value, "__float__")):
             raise BadArgument(f"{name}, row {row}: {value!r} is among numbers. Convert it, or make it NaN.")
     return Predictor(name, np.array(objects, float))
-
-
-def _is_masked(values: Any) -> bool:
-    return isinstance(values, np.ndarray) and hasattr(values, "mask")
 
 
 def labels_from(values: Any) -> list[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from xl_lsq.core.arrays import Columns, Floats
 from xl_lsq.core.design import build_design
-from xl_lsq.core.estimate import Draft, Formulas, Parameter, Scatter
+from xl_lsq.core.estimate import Draft, Formulas, HeldOut, Parameter, Scatter
 from xl_lsq.core.linear_draft import linear_draft
 from xl_lsq.core.models import Model
 from xl_lsq.core.models.shapes import RATE
@@ -139,6 +139,21 @@ class LinearEstimate:
         return self.regression.variance(self.design.columns(x))
 
     variance = leverage
+
+    def held_out(self, index: int) -> HeldOut | None:
+        whole, is_other = self.regression, np.arange(len(self.sample.y)) != index
+        levels = (whole.x[at] for at in self.design.categories)
+        if any(np.count_nonzero(codes == codes[index]) == 1 for codes in levels):
+            return None
+        weights = None if whole.weights is None else whole.weights[is_other]
+        others = Regression(
+            self.solution.terms, [one[is_other] for one in whole.x], whole.y[is_other], weights
+        )
+        if len(others.solution.terms) < self.rank:
+            return None
+        row = [column[index : index + 1] for column in whole.x]
+        miss = others.misses(row, whole.y[index : index + 1])[0]
+        return HeldOut(float(miss), float(others.variance(row)[0]), others.solution.ssr)
 
     @property
     def seen_levels(self) -> dict[int, list[int]]:

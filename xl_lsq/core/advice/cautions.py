@@ -9,7 +9,8 @@ import numpy as np
 
 from xl_lsq.core.advice.patterns import FALSE_ALARMS, Season, evened, missed_season, patterns
 from xl_lsq.core.arrays import Bools, Ints, magnitude
-from xl_lsq.core.inference import FULL_LEVERAGE, Inference, special, t_multiplier
+from xl_lsq.core.inference import Inference, special, t_multiplier
+from xl_lsq.core.influence import FULL_LEVERAGE
 from xl_lsq.core.linear import LinearEstimate
 from xl_lsq.core.models import Model
 from xl_lsq.core.sample import Sample
@@ -108,7 +109,9 @@ def _about_the_terms(inference: Inference) -> Iterator[str]:
         if lone:
             which = listed([f"{levels[codes[index]]} (row {sample.row_number(index)})" for index in lone])
             yield f"{predictor.name} has only one row for {which}, so that level's estimate cannot be tested."
-    decisive = np.flatnonzero((inference.leverage >= FULL_LEVERAGE) & ~in_lone_level).tolist()
+    decisive = np.flatnonzero(
+        (inference.leverage >= FULL_LEVERAGE) & ~in_lone_level & ~outliers(inference)
+    ).tolist()
     if inference.df and decisive:
         yield (
             f"{rows_named([sample.row_number(index) for index in decisive])}: no other row is like it in x, "
@@ -130,7 +133,8 @@ def _nothing_to_judge(inference: Inference) -> str | None:
     if is_perfect(inference):
         return (
             f"The fit is perfect: every row lies on the equation, as when {sample.y_name} is calculated "
-            "from x. Standard errors are zero, and t and F have no value."
+            f"from x. Standard errors are {'mere rounding' if inference.estimate.ssr else 'zero'}, "
+            "and t and F have no value."
         )
     return None
 

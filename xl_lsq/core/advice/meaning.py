@@ -44,7 +44,8 @@ def meanings(prediction: Prediction, coefficients: Sequence[Mapping[str, Any]], 
 def target_sentence(predictor: Predictor, y: float, x: float, is_outside: bool) -> str:
     amount = rounded(x, like=min(abs(x), np.ptp(predictor.values)))
     if is_calendar(predictor):
-        answer = f"is reached on {date_text(round(x))}"
+        parts = 1440 if spacing(predictor.values) == "hour" else 1
+        answer = f"is reached on {date_text(round(x * parts) / parts)}"
     elif _COUNTED_THINGS.fullmatch(predictor.name):
         answer = f"takes {amount} {predictor.name.lower()}"
     else:
@@ -110,8 +111,8 @@ class _Speaker:
         if is_calendar(predictor):
             unit = spacing(predictor.values)
             return f"Each {unit}", DAYS_IN[unit], unit in ("week", "month", "quarter")
-        # Percentages compound, so a step far beyond the data, as 1 is for a rate of interest, means nothing.
-        if self.is_relative and 0 < (width := float(np.ptp(predictor.values))) < 1:
+        # A step far beyond the data means nothing, as 1 is for a discount of 0.05.
+        if 0 < (width := float(np.ptp(predictor.values))) < 1:
             step = 10.0 ** math.floor(math.log10(width))
             return f"A rise of {marked(step)} in {predictor.name}", step, False
         if _COUNTED_THINGS.fullmatch(predictor.name):

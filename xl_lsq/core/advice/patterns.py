@@ -25,6 +25,7 @@ _LEAST_BEND_SHARE = 0.02
 _LEAST_SEASON_SHARE = 0.1
 _LEAST_FAN_RATIO = 1.6
 _LEAST_AUTOCORRELATION = 0.2
+_GROWTHS = np.linspace(-8, 8, 33)
 
 
 class Season(NamedTuple):
@@ -144,55 +145,78 @@ def _bend(
     ]
 
 
+class _Fan(NamedTuple):
+    # How far ln(variance) grows from the lowest value to the highest.
+    growth: float
+    # The predictor along which it does; None for the fitted values.
+    column: int | None
+
+
 def evened(inference: Inference, is_ordinary: Bools) -> Floats:
     """Studentised residuals that allow for a fan, at whose wide end a large miss is nothing unusual."""
     rows = np.flatnonzero(is_ordinary)
     rows = rows[thinned(len(rows), _ROWS_TESTED)]
     if len(rows) < inference.estimate.rank + 4 or not (
-        growth := _growth(inference, rows, *_refitted(inference, rows))
+        fan := _find_fan(inference, rows, *_refitted(inference, rows))
     ):
         return inference.studentised
-    spreads = np.exp(growth / 2 * _places(inference.estimate.predict(inference.sample.columns)))
+    spreads = np.exp(fan.growth / 2 * _places(_along(inference, fan.column, slice(None))))
     return inference.studentised / spreads * np.sqrt(np.mean(spreads**2))
 
 
-def _places(fitted: Floats) -> Floats:
+def _along(inference: Inference, column: int | None, rows: np.ndarray | slice) -> Floats:
+    x = inference.sample.columns
+    return inference.estimate.predict([one[rows] for one in x]) if column is None else x[column][rows]
+
+
+def _places(values: Floats) -> Floats:
     """Ranks, from -0.5 to 0.5."""
-    _, ties, counts = np.unique(fitted, return_inverse=True, return_counts=True)
-    return ((np.cumsum(counts) - counts / 2) / len(fitted) - 0.5)[ties]
+    _, ties, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ((np.cumsum(counts) - counts / 2) / len(values) - 0.5)[ties]
 
 
-def _growth(inference: Inference, rows: np.ndarray, basis: Floats, residuals: Floats) -> float:
-    """How far ln(variance) grows along the fitted values; 0 unless a likelihood-ratio test is sure of it."""
+def _find_fan(inference: Inference, rows: np.ndarray, basis: Floats, residuals: Floats) -> _Fan | None:
+    """The likeliest that a likelihood-ratio test is sure of."""
     squares = residuals**2 / np.maximum(1 - (basis**2).sum(axis=1), 1e-6)
-    places = _places(inference.estimate.predict([column[rows] for column in inference.sample.columns]))
-    if not squares.any() or not places.any() or len(rows) < 12:
-        return 0.0
-    growths = np.linspace(-8, 8, 33)
-    deviances = len(rows) * np.log(np.exp(-growths[:, None] * places) @ squares / squares.sum())
-    growth = float(growths[deviances.argmin()])
-    is_slight = math.exp(abs(growth) / 2) < _LEAST_FAN_RATIO
-    return 0.0 if is_slight or special().chdtrc(1, -deviances.min()) > _FALSE_ALARMS_FOR_A_FAN else growth
+    if not squares.any() or len(rows) < 12:
+        return None
+    x = inference.sample.x
+    # A sole predictor moves with the fitted values. Several share the false alarms of one more test.
+    numeric = [at for at, one in enumerate(x) if one.levels is None and len(x) > 1][:_MOST_COLUMNS_TESTED]
+    found, least_chance = None, 1.0
+    for column in (None, *numeric):
+        places = _places(_along(inference, column, rows))
+        deviances = len(rows) * np.log(np.exp(-_GROWTHS[:, None] * places) @ squares / squares.sum())
+        growth = float(_GROWTHS[deviances.argmin()])
+        if places.any() and math.exp(abs(growth) / 2) >= _LEAST_FAN_RATIO:
+            chance = special().chdtrc(1, -deviances.min()) * (1 if column is None else len(numeric))
+            if chance <= _FALSE_ALARMS_FOR_A_FAN and chance < least_chance:
+                found, least_chance = _Fan(growth, column), chance
+    return found
 
 
 def _fan(inference: Inference, model: Model, rows: np.ndarray, basis: Floats, residuals: Floats) -> list[str]:
-    if not (growth := _growth(inference, rows, basis, residuals)):
+    if not (fan := _find_fan(inference, rows, basis, residuals)):
         return []
-    sample, ratio = inference.sample, math.exp(abs(growth) / 2)
-    fitted = inference.estimate.predict([column[rows] for column in sample.columns])
+    sample, growth, ratio = inference.sample, fan.growth, math.exp(abs(fan.growth) / 2)
+    name = sample.y_name if fan.column is None else sample.x[fan.column].name
+    fitted = _along(inference, None, rows)
+    is_in_step = (
+        growth > 0 and np.corrcoef(_places(fitted), _places(_along(inference, fan.column, rows)))[0, 1] > 0.7
+    )
     wide, narrow = ("large", "small") if growth > 0 else ("small", "large")
     if inference.estimate.scatter.is_proportional:
         advice = (
             f'Prediction intervals allow for it; "{model.shape.name}, log scale" would weigh the rows better.'
         )
-    elif growth > 0 and not model.log_scale and (fitted > 0).all() and fitted.max() > 1.5 * fitted.min():
+    elif is_in_step and not model.log_scale and (fitted > 0).all() and fitted.max() > 1.5 * fitted.min():
         shape = "exponential" if any(map(is_calendar, sample.x)) else "power"
         advice = f'That is usual where changes are in percent: try the model "{shape}, log scale".'
     else:
         advice = f"Intervals are too narrow for {wide} values. Try weights."
     return [
         f"{UNEVEN}: it fans out, about {number(ratio, 2)} times as wide for {wide} values of "
-        f"{sample.y_name} as for {narrow} ones. {advice}"
+        f"{name} as for {narrow} ones. {advice}"
     ]
 
 

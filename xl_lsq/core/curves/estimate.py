@@ -51,8 +51,9 @@ class CurveEstimate:
         self.ssr = WIDE.multiply(Decimal(minimum.ssr), WIDE.power(Decimal(self.problem.y_scale), 2))
 
     def _failure(self, shape: Shape) -> Exception:
-        start = np.array([self.curve.starts.get(name, 1.0) for name in self.expression.parameters])
-        undefined = np.flatnonzero(~np.isfinite(Point(self.problem, start).residuals))
+        sample = self.sample
+        if not np.ptp(sample.y):
+            return NoSolution(f"The fit does not converge: {sample.y_name} is the same in every row.")
         if self.curve.trials:
             return NoSolution(
                 f"The {shape.name} fit does not converge: these data do not settle its parameters, "
@@ -64,10 +65,18 @@ class CurveEstimate:
                     f"The fit does not converge. {name} is far from zero, as dates are: "
                     f"try ({name}-{full_number(values.min())}) in its place, or give start values."
                 )
-        if len(undefined):
+        start = np.array([self.curve.starts.get(name, 1.0) for name in self.expression.parameters])
+        at_start, *elsewhere = (
+            ~np.isfinite(Point(self.problem, start * factor).residuals) for factor in (1, 1e-3, 1e3, -0.7)
+        )
+        is_hopeless = at_start & np.all(elsewhere, axis=0)
+        if 0 < 2 * is_hopeless.sum() <= len(is_hopeless):
+            row = sample.row_number(int(is_hopeless.argmax()))
+            return OutOfDomain(f"Row {row}: the equation has no value at that x. Leave the row out.")
+        if at_start.any():
             return OutOfDomain(
-                f"Row {self.sample.row_number(undefined[0])}: the equation has no value there at its start "
-                'values. Leave the row out, or give other start values, as in "; b=0.001".'
+                f"Row {sample.row_number(int(at_start.argmax()))}: the equation has no value there at its "
+                'start values. Leave the row out, or give other start values, as in "; b=0.001".'
             )
         return NoSolution(
             "The fit does not converge, or the data cannot tell its parameters apart. Give start values "
@@ -189,6 +198,9 @@ class CurveEstimate:
             return constant
         mixing = _triangle(directions * sizes)
         return Scatter(float(lengths[-1]) / df**0.5, is_proportional=True), mixing
+
+    def held_out(self, index: int) -> None:
+        """A curve's diagnostics are to first order."""
 
     def drafts(self) -> Iterator[Draft]:
         rows = thinned(len(self.sample.y), 500)

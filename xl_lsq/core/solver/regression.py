@@ -59,9 +59,12 @@ class Regression:
     def predict(self, x: Columns) -> Floats:
         return self._combine(x, None)
 
+    def misses(self, x: Columns, y: Floats) -> Floats:
+        return self._combine(x, y)
+
     @cached_property
     def residuals(self) -> Floats:
-        return self._combine(self.x, self.y) if self.solution.ssr else np.zeros(len(self.y))
+        return self.misses(self.x, self.y) if self.solution.ssr else np.zeros(len(self.y))
 
     def variance(self, x: Columns) -> Floats:
         """The variance of the fitted value at each row, were the residual variance 1."""
