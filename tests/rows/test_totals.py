@@ -239,6 +239,8 @@ def test_the_rows_of_excels_subtotal_command_are_left_out(word, with_totals, ord
         labels += [name] * len(details) + [f"{name} {word}", *[f"{name} Total"] * with_totals]
     rows, positions = layout(*parts[::order])
     assert totals_in([tuple(map(float, row)) for row in rows], labels[::order]) == positions
+    rows[rows.index(NORTH[1])] = ("n/a", NORTH[1][1])
+    assert totals_in(rows, labels[::order]) == positions
 
 
 def test_names_that_end_in_max_stay_in():

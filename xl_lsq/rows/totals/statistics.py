@@ -60,17 +60,24 @@ def _follow_their_groups(
 
 
 def _size_if_met(figures: Figures, details: Figures, word: str, row: int, block: slice) -> int:
-    """How many rows the block has, or 0 if some figure on the row is not their statistic."""
-    size = 0
-    for (values, *_), (parts, *_) in zip(figures.columns, details.columns):
-        if math.isnan(values[row]):
+    """How many rows the block has, or 0 if the row does not give their statistic."""
+    parts = np.array([column[0][block] for column in details.columns])
+    parts = parts[:, ~np.isnan(parts).all(axis=0)]
+    size, is_met = parts.shape[1], False
+    for (values, *_), column in zip(figures.columns, parts):
+        figure, present = values[row], column[~np.isnan(column)]
+        if math.isnan(figure):
             continue
-        present = parts[block][~np.isnan(parts[block])]
-        # Those that are calculated may have been saved rounded.
-        tolerance = 0 if word in ("count", "max", "min") else 10 * MOST_MISS
-        if len(present) <= word.startswith(("std", "var")):
+        if word == "count":
+            # Excel's Count counts words too.
+            is_right = len(present) <= figure <= size and figure % 1 == 0
+        else:
+            # A figure that is calculated may have been saved rounded.
+            tolerance = 0 if word in ("max", "min") else 10 * MOST_MISS
+            is_enough = len(present) > word.startswith(("std", "var"))
+            is_right = is_enough and math.isclose(figure, STATISTICS[word](present), rel_tol=tolerance)
+        # A cell that has since lost its number excuses its own column.
+        if not is_right and len(present) == size:
             return 0
-        if not math.isclose(values[row], STATISTICS[word](present), rel_tol=tolerance):
-            return 0
-        size = max(size, len(present))
-    return size
+        is_met |= bool(is_right)
+    return size * is_met
