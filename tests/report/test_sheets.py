@@ -19,6 +19,7 @@ from xl_lsq.report.layout import book as layout
 from xl_lsq.report.layout import form
 from xl_lsq.report.layout.axes import scale
 from xl_lsq.report.layout.columns import Column
+from xl_lsq.report.layout.page import Page
 
 FIRST_CHART = "xl/charts/chart1.xml"
 
@@ -248,7 +249,7 @@ def test_a_column_that_ends_early_leaves_the_others_in_place(tmp_path):
     # The longest takes more than one batch of rows.
     lengths = [2, 30_000, 0, 5]
     columns = [Column(f"C{at}", np.arange(length) + at / 4) for at, length in enumerate(lengths)]
-    layout.Page(book, "Data", [10] * 4).end_with(columns)
+    Page(book, "Data", [10] * 4).end_with(columns)
     (path := tmp_path / "ragged.xlsx").write_bytes(book.to_bytes())
     assert data_in(path)[1:] == [
         [row + at / 4 if row < length else "" for at, length in enumerate(lengths)] for row in range(30_000)
@@ -305,3 +306,23 @@ def test_a_target_among_hours_has_its_time(tmp_path):
     report = report_on(tmp_path, rows, target=5)
     assert "is reached on 2026-01-05 02:30" in text_of(values_of(report)["Summary"])
     assert openpyxl.load_workbook(report)["Forecast"]["C10"].number_format == "yyyy-mm-dd hh:mm"
+
+
+def test_widths_and_a_charts_corners_are_where_xlsxwriter_would_put_them(tmp_path):
+    widths, heights = [17, 15, 48, 9], [25.5, 18, 31.5, 409]
+    series = {"categories": "=Sheet1!A1:A2", "values": "=Sheet1!A1:A2"}
+    page = layout.Page(layout.Book("Title"), "Sheet1", widths)
+    for height in heights:
+        page.line([], least_height=height)
+    page.place_chart([("add_series", series)], "Chart", 1, 3, 288, (20, 478))
+    (tmp_path / "ours.xlsx").write_bytes(page.book.to_bytes())
+    with Workbook(tmp_path / "theirs.xlsx") as book:
+        sheet, chart = book.add_worksheet(), book.add_chart({"type": "scatter"})
+        for at, (width, height) in enumerate(zip(widths, heights)):
+            sheet.set_column(at, at, width)
+            sheet.set_row(at, height)
+        chart.add_series(series)
+        sheet.insert_chart(1, 3, chart, {"x_offset": 20, "y_offset": 478})
+    ours, theirs = ("".join(parts_of(tmp_path / name).values()) for name in ("ours.xlsx", "theirs.xlsx"))
+    for pattern in ("<cols>.*</cols>", "<xdr:from>.*</xdr:to>"):
+        assert re.search(pattern, ours)[0] == re.search(pattern, theirs)[0]

@@ -10,8 +10,8 @@ from xl_lsq.core.fit import Fit
 from xl_lsq.core.linear import LinearEstimate
 from xl_lsq.core.seasons import is_calendar
 from xl_lsq.errors import NoSolution
-from xl_lsq.report.layout.book import Cell
 from xl_lsq.report.layout.numbers import as_typed, significant
+from xl_lsq.report.layout.page import Cell
 
 WITHIN, EXTRAPOLATED = "Within the data", "Extrapolation"
 OUT_OF_REACH, _NO_X = "Out of reach", "No x gives this"

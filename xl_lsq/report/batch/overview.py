@@ -10,8 +10,9 @@ from xl_lsq.core.wording import plural
 from xl_lsq.files import look
 from xl_lsq.files.analysis import WHOLE_TABLE
 from xl_lsq.report.batch.jobs import Findings, Outcome
-from xl_lsq.report.layout.book import Book, Cell, Page
+from xl_lsq.report.layout.book import Book
 from xl_lsq.report.layout.numbers import significant
+from xl_lsq.report.layout.page import Cell, Page
 
 _MOST_TERMS = 6
 _MOST_LINKS = 65_530

@@ -10,10 +10,11 @@ from xlsxwriter.utility import xl_range_abs
 
 from xl_lsq.files import look
 from xl_lsq.report.layout.axes import scale
-from xl_lsq.report.layout.book import Book, Page, printable
+from xl_lsq.report.layout.book import Book, printable
 from xl_lsq.report.layout.cell_xml import series_xml
 from xl_lsq.report.layout.columns import Column
 from xl_lsq.report.layout.form import Call
+from xl_lsq.report.layout.page import Page
 
 _LONGEST_LABEL = 90
 _FEW_POINTS = 40
@@ -52,7 +53,13 @@ class Charts:
         return list(self._blanks)
 
     def draw(
-        self, chart: Chart, page: Page, row: int, column: int, size: tuple[int, int], **offsets: int
+        self,
+        chart: Chart,
+        page: Page,
+        row: int,
+        column: int,
+        size: tuple[int, int],
+        offset: tuple[int, int] = (0, 0),
     ) -> None:
         series = [one for one in chart.series if np.isfinite(one.x.numbers + one.y.numbers).any()]
         points = sum(len(one.x) for one in series if one.kind == "points")
@@ -72,8 +79,7 @@ class Charts:
             ("set_chartarea", {"border": {"none": True}}),
             ("set_size", {"width": size[0], "height": size[1]}),
         ]
-        placing = {"description": self._text(chart.title), "object_position": 2, **offsets}
-        page.ask("insert_chart", row, column, calls, placing)
+        page.place_chart(calls, chart.title, row, column, size[1], offset)
 
     def _series(self, series: Series, points: int) -> dict[str, Any]:
         options = _look(series, points) | {"name": self._label(series.name or series.y.heading)}

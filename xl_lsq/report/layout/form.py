@@ -30,10 +30,14 @@ _SHEET_PART = re.compile(r"xl/worksheets/sheet(\d+)\.xml")
 _CUTS = {
     "xl/worksheets/sheet": {
         r'(?<=<dimension ref=")[^"]*': "⟦extent {sheet}⟧",
+        r"(?<=<cols>).*(?=</cols>)": "⟦columns {sheet}⟧",
         r"(?<=<sheetData>).*(?=</sheetData>)": "⟦rows {sheet}⟧",
         r"<mergeCells .*</mergeCells>": "⟦merges {sheet}⟧",
     },
     "xl/charts/": {r"(?<=<c:numRef>)<c:f>(⟦\d+⟧).*?(?=</c:numRef>)": r"\1"},
+    "xl/drawings/": {
+        r"<xdr:row>.*?(</xdr:from>.*?)<xdr:row>.*?(</xdr:to>.*?descr=.⟦(\d+)⟧)": r"⟦top \3⟧\1⟦bottom \3⟧\2"
+    },
     "xl/styles": {r"(?=<fonts )": "⟦number formats⟧", r"<cellXfs .*</cellXfs>": "⟦cell formats⟧"},
     _STRINGS: {r" count=.*(?=</sst>)": ">⟦strings⟧"},
     "docProps/core": {r'(?<=W3CDTF">)[^<]*': "⟦now⟧"},
@@ -104,7 +108,8 @@ def _workbook(sheets: Mapping[str, Sequence[Call]], styles: Sequence[str]) -> By
         workbook.set_properties({"title": blank("title"), "category": REPORT_CATEGORY})
         for name, calls in sheets.items():
             sheet = workbook.add_worksheet(name)
-            # So that there is a place for the real merged cells and strings.
+            # So that there is a place for the real columns, merged cells and strings.
+            sheet.set_column(0, 0, 1)
             sheet.merge_range(0, 0, 0, 1, "text")
             for method, *arguments in calls:
                 if method == "insert_chart":

@@ -5,8 +5,9 @@ from typing import Any
 
 from xl_lsq.files import look
 from xl_lsq.report.content import Content
-from xl_lsq.report.layout.book import Book, Cell, Page
+from xl_lsq.report.layout.book import Book
 from xl_lsq.report.layout.numbers import significant
+from xl_lsq.report.layout.page import Cell, Page
 
 _WIDTHS = [28, 17, 17, 17, 12, 17, 17, 9, 27]
 # Each statistic's name for readers, and what it tells them.

@@ -8,8 +8,9 @@ from xl_lsq.core.sample import USED
 from xl_lsq.files import look
 from xl_lsq.report.content import Content
 from xl_lsq.report.layout import book as layout
-from xl_lsq.report.layout.book import Book, Page
+from xl_lsq.report.layout.book import Book
 from xl_lsq.report.layout.columns import Column
+from xl_lsq.report.layout.page import Page
 
 
 def add_data(book: Book, content: Content) -> None:

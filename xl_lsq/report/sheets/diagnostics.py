@@ -3,9 +3,10 @@
 import numpy as np
 
 from xl_lsq.core.advice.cautions import outliers
-from xl_lsq.report.layout.book import Book, Cell, Page
+from xl_lsq.report.layout.book import Book
 from xl_lsq.report.layout.charts import Charts
 from xl_lsq.report.layout.numbers import as_typed, significant
+from xl_lsq.report.layout.page import Cell, Page
 from xl_lsq.report.plots import Plots
 
 _HALF = 4

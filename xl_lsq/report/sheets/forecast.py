@@ -6,8 +6,9 @@ from xl_lsq.core.wording import listed
 from xl_lsq.files import look
 from xl_lsq.report.content import Content
 from xl_lsq.report.layout import book as layout
-from xl_lsq.report.layout.book import Book, Cell, Page
+from xl_lsq.report.layout.book import Book
 from xl_lsq.report.layout.columns import Column
+from xl_lsq.report.layout.page import Cell, Page
 from xl_lsq.report.sheets.data import add_lists
 from xl_lsq.report.sheets.workings import SHEET, Workings
 from xl_lsq.report.target import EXTRAPOLATED, WITHIN, target_of

@@ -7,8 +7,9 @@ import numpy as np
 from xl_lsq.core.models import parse_model
 from xl_lsq.core.steps import Steps, textbook_steps
 from xl_lsq.report.content import Content
-from xl_lsq.report.layout.book import Book, Cell, Page
+from xl_lsq.report.layout.book import Book
 from xl_lsq.report.layout.numbers import as_typed, significant
+from xl_lsq.report.layout.page import Cell, Page
 
 _MOST_ROWS = 100
 

@@ -7,9 +7,10 @@ from xl_lsq.core.fit import Fit
 from xl_lsq.core.seasons import is_calendar
 from xl_lsq.files import look
 from xl_lsq.report.content import Content
-from xl_lsq.report.layout.book import Book, Cell, Page
+from xl_lsq.report.layout.book import Book
 from xl_lsq.report.layout.charts import Charts
 from xl_lsq.report.layout.numbers import significant
+from xl_lsq.report.layout.page import Cell, Page
 from xl_lsq.report.plots import Plots
 
 _CHART_SIZE = (660, 470)
@@ -45,9 +46,7 @@ def add_summary(book: Book, plots: Plots, charts: Charts) -> None:
         for sentence in sentences:
             page.paragraph(sentence)
     for at, chart in enumerate(plots.overviews()):
-        charts.draw(
-            chart, page, 0, len(page.widths), _CHART_SIZE, x_offset=20, y_offset=8 + at * _CHART_SIZE[1]
-        )
+        charts.draw(chart, page, 0, len(page.widths), _CHART_SIZE, (20, 8 + at * _CHART_SIZE[1]))
     page.ask("fit_to_pages", 1, 1 if page.row < 40 else 0)
 
 

@@ -16,8 +16,9 @@ from xl_lsq.core.estimate import Formulas
 from xl_lsq.core.inference import t_multiplier
 from xl_lsq.core.linear import LinearEstimate
 from xl_lsq.report.content import Content
-from xl_lsq.report.layout.book import Book, Cell, Page
+from xl_lsq.report.layout.book import Book
 from xl_lsq.report.layout.columns import Column
+from xl_lsq.report.layout.page import Cell, Page
 
 SHEET = "Workings"
 _LONGEST_FORMULA = 8_000
