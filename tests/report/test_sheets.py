@@ -311,7 +311,7 @@ def test_a_target_among_hours_has_its_time(tmp_path):
 def test_widths_and_a_charts_corners_are_where_xlsxwriter_would_put_them(tmp_path):
     widths, heights = [17, 15, 48, 9], [25.5, 18, 31.5, 409]
     series = {"categories": "=Sheet1!A1:A2", "values": "=Sheet1!A1:A2"}
-    page = layout.Page(layout.Book("Title"), "Sheet1", widths)
+    page = Page(layout.Book("Title"), "Sheet1", widths)
     for height in heights:
         page.line([], least_height=height)
     page.place_chart([("add_series", series)], "Chart", 1, 3, 288, (20, 478))
