@@ -247,3 +247,16 @@ def test_the_layout_of_a_large_array_changes_nothing(width, arrange):
     design = np.column_stack([np.ones(5000), x])[kept] * weights[kept, None] ** 0.5
     expected = np.linalg.lstsq(design, y[kept] * weights[kept] ** 0.5)[0]
     np.testing.assert_allclose(list(fit.estimates().values()), expected, 1e-8)
+
+
+def test_a_wild_row_that_the_first_guess_missed_costs_no_digits():
+    rng, terms = np.random.default_rng(0), [INTERCEPT, *(Term(f"x{at}", at) for at in range(5))]
+    for _ in range(30):
+        x = rng.normal(3, 1, (5, 40_000))
+        y = x.sum(axis=0) + rng.normal(size=40_000)
+        x[0, 1] = rng.uniform(2_000, 6_400)
+        quick, exact = attempt(terms, list(x), y, None), ExactSolution(terms, list(x), y, None)
+        assert quick.is_trusted
+        assert (
+            worst_digits([*quick.estimates, quick.ssr], list(map(float, [*exact.estimates, exact.ssr]))) >= 13
+        )

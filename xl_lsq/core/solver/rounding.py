@@ -43,6 +43,8 @@ def rough_rounding(sums: RoughSums, correction: Floats, norms: Floats, count: in
         y_repetition = repetition[-1]
         of_residual_sums = 8 * EPSILON * (y_repetition + 16 / count**0.5)
         of_sums = EPSILON * (4 + 64 * repetition.min(axis=0) + 32 * repetition[:-1].max(axis=0))
+        # Once one wild row is in a sum, all that is added after it is rounded to that row's size.
+        of_sums += 20 * EPSILON * ((peaks / norms) ** 2).max()
     y_size = np.sqrt(((guess * sizes) ** 2).sum(axis=0)) + residual_norm
     of_rows = EPSILON * ((np.abs(guess) * exposures).sum(axis=0) + y_repetition * y_size)
     of_equations = (
