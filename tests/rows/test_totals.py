@@ -268,6 +268,12 @@ def test_an_abbreviation_counts_if_the_sums_roughly_match(label):
     assert totals_in([*ALL, (1500.0, 25)], [None] * len(ALL) + [label]) == []
 
 
+@pytest.mark.parametrize("label", ["Total Product", "All Product", "Total Count"])
+def test_a_total_whose_name_ends_in_a_statistic_is_still_a_total(label):
+    stale = tuple(1.05 * value for value in total(ALL))
+    assert totals_in([*ALL, stale], [None] * len(ALL) + [label]) == [len(ALL)]
+
+
 @pytest.mark.parametrize("label", ["% of target", "vs 2025", "Growth"])
 def test_a_comparison_is_left_out_only_below_a_total(label):
     names = [None] * len(ALL)

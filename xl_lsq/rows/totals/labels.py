@@ -89,17 +89,20 @@ def labelled_totals(
 
 def _telling_labels(labels: Sequence[Column]) -> Iterator[tuple[int, str, str]]:
     for column in labels:
-        kinds = {}
-        for text in set(column.others.values()):
-            if type(text) is str and len(text) < 100:
-                if whole := _KINDS.fullmatch(text):
-                    kinds[text] = str(whole.lastgroup)
-                elif last_word := _ENDS_IN_STATISTIC.fullmatch(text):
-                    kinds[text] = f"group {last_word[1].lower()}"
-                elif _HINT.search(text):
-                    kinds[text] = "hint"
-        if kinds:
-            yield from ((at, text, kinds[text]) for at, text in column.others.items() if text in kinds)
+        texts = (text for text in set(column.others.values()) if type(text) is str and len(text) < 100)
+        if kinds := {text: found for text in texts if (found := _kinds_of(text))}:
+            rows = ((at, text) for at, text in column.others.items() if text in kinds)
+            yield from ((at, text, kind) for at, text in rows for kind in kinds[text])
+
+
+def _kinds_of(text: str) -> list[str]:
+    """A name can be of two kinds: "Total Product" may be a sum, or a group's product."""
+    if whole := _KINDS.fullmatch(text):
+        return [str(whole.lastgroup)]
+    kinds = ["hint"] if _HINT.search(text) else []
+    if last_word := _ENDS_IN_STATISTIC.fullmatch(text):
+        kinds.append(f"group {last_word[1].lower()}")
+    return kinds
 
 
 def _group_statistics(figures: Figures, rows_by_kind: dict[str, set[int]], totals: set[int]) -> list[int]:
