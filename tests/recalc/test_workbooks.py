@@ -12,6 +12,7 @@ from openxml_audit import OpenXmlValidator
 from support.recalc_books import CALLS, INTERCEPT, SALES, SLOPE, TABLE, parts_of, stored_values, write_book
 
 from xl_lsq.errors import LsqError
+from xl_lsq.files.escapes import escaped, unescaped
 from xl_lsq.files.stored_values import parts
 from xl_lsq.hosts.headless import recalculate
 
@@ -123,8 +124,8 @@ def test_a_first_spill_joins_other_metadata(tmp_path):
 @given(st.text())
 def test_any_text_survives_being_stored(text):
     text += "_x0041_"
-    assert parts.unescaped(parts.escaped(text)) == text
-    assert not re.search("[\0-\x08\x0b-\x1f]", parts.escaped(text))
+    assert unescaped(escaped(text)) == text
+    assert not re.search("[\0-\x08\x0b-\x1f]", escaped(text))
 
 
 CALLED = "LSQ_SLOPE( LSQ_PREDICT( SUM( IF( INDEX( OFFSET( INDIRECT( CHOOSE( LET( ROW( TEXT( SUMIF( LN( DROP("

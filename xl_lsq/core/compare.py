@@ -17,7 +17,7 @@ from xl_lsq.core.models import Model
 from xl_lsq.core.models.shapes import SHAPES
 from xl_lsq.core.sample import Predictor, Sample
 from xl_lsq.core.seasons import could_be_dates, is_calendar
-from xl_lsq.core.slips import find_slips
+from xl_lsq.core.slips import Slips, find_slips
 from xl_lsq.core.wording import rounded, rows_named
 from xl_lsq.errors import LsqError
 
@@ -93,12 +93,12 @@ def _is_plain_line(model: Model) -> bool:
 def compare(sample: Sample) -> Comparison:
     """A typing slip would decide for whichever shape minds it least, so the other rows decide."""
     whole = _compare(sample)
+    chosen = whole.recommended.fit
+    line = next((one.fit for one in whole.candidates if _is_plain_line(one.fit.model)), chosen)
+    slips = _gross_slips(chosen)
     # A curve can bend to meet a mistyped x, which then stands out only against the line.
-    line = next((one.fit for one in whole.candidates if _is_plain_line(one.fit.model)), whole.recommended.fit)
-    found = (find_slips(fit) for fit in dict.fromkeys([whole.recommended.fit, line]))
-    is_against_line, slips = next(
-        ((at, one) for at, one in enumerate(found) if one and one.is_gross), (0, None)
-    )
+    if is_against_line := not slips and line is not chosen:
+        slips = _gross_slips(line)
     if not slips:
         return whole
     numbers = np.asarray(sample.ledger.row_numbers)[sample.ledger.used]
@@ -117,6 +117,11 @@ def compare(sample: Sample) -> Comparison:
         return whole
     proviso = f"Judged {slips.without.lower()}."
     return Comparison([*candidates.values()], candidates[others.recommended], others.is_for_spread, proviso)
+
+
+def _gross_slips(fit: Fit) -> Slips | None:
+    slips = find_slips(fit)
+    return slips if slips and slips.is_gross else None
 
 
 def _compare(sample: Sample) -> Comparison:

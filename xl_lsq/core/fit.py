@@ -129,7 +129,7 @@ class Fit:
 
     @cached_property
     def _cautions(self) -> list[str]:
-        return cautions(self.inference, self.model)
+        return cautions(self.inference, self.model, self.suspects)
 
     @cached_property
     def suspects(self) -> Ints:

@@ -31,11 +31,8 @@ def influence(estimate: Estimate, weights: Floats | None, leverage: Floats, std_
     studentised = standardised * np.sqrt((df - 1) / np.where(others > 1e-13 * df, others, 0.0))
 
     delicate = np.flatnonzero((leverage > 1 - _LEAST_REMAINDER) | (others < _LEAST_REMAINDER * df))
-    for index in (
-        delicate[:_MOST_REFITS].tolist()
-        if df > 1 and estimate.ssr and estimate.rank <= _MOST_TERMS_REFITTED
-        else ()
-    ):
+    can_refit = df > 1 and estimate.ssr and estimate.rank <= _MOST_TERMS_REFITTED
+    for index in delicate[:_MOST_REFITS].tolist() if can_refit else ():
         if row := estimate.held_out(index):
             freedom[index], held_out[index] = 1 / (1 + row.variance * roots[index] ** 2), row.miss
             miss = row.miss * roots[index] * np.sqrt(freedom[index])

@@ -63,14 +63,15 @@ class LinearEstimate:
         solution = self.solution
         names = [term.name for term in solution.terms]
         parameters = list(map(Parameter, names, solution.estimates, solution.variances))
-        for at, term in self._left_out:
+        for at, term in self.left_out_terms:
             parameters.insert(at, Parameter(term.name, None))
         if not self.model.log_scale:
             return parameters
         return [self._on_log_scale(term, one) for term, one in zip(self.design.terms, parameters)]
 
     @property
-    def _left_out(self) -> list[tuple[int, Term]]:
+    def left_out_terms(self) -> list[tuple[int, Term]]:
+        """Those that repeat others, each with its place in the design."""
         if self.rank == len(self.design.terms):
             return []
         kept = set(self.solution.terms)
@@ -84,7 +85,7 @@ class LinearEstimate:
             float(WIDE.multiply(variance, spread)) if has_vifs and term.column is not None else math.nan
             for term, variance, spread in zip(solution.terms, solution.variances, solution.spreads)
         ]
-        for at, _ in self._left_out:
+        for at, _ in self.left_out_terms:
             vifs.insert(at, math.nan)
         return vifs
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from xl_lsq.core.advice.patterns import FALSE_ALARMS, Season, evened, missed_season, patterns
+from xl_lsq.core.advice.patterns import FALSE_ALARMS, evened, missed_season, patterns
 from xl_lsq.core.arrays import Bools, Ints, magnitude
 from xl_lsq.core.inference import Inference, special, t_multiplier
 from xl_lsq.core.influence import FULL_LEVERAGE
@@ -21,14 +21,15 @@ _HIGH_VIF = 10
 _LEAST_DF_FOR_ANY_MISS = 5
 
 
-def cautions(inference: Inference, model: Model) -> list[str]:
+def cautions(inference: Inference, model: Model, flagged: Ints) -> list[str]:
+    """`flagged` are the fit's `suspects`."""
     found = list(_about_the_terms(inference))
     if verdict := _nothing_to_judge(inference):
         return [*found, verdict]
-    season = missed_season(inference, model, _is_ordinary(inference))
-    found += _about_rows(inference, _suspects(inference, season))
+    found += _about_rows(inference, flagged)
     found += _collinearity(inference)
-    return found + patterns(inference, model, _is_ordinary(inference), season)
+    is_ordinary = _is_ordinary(inference)
+    return found + patterns(inference, model, is_ordinary, missed_season(inference, model, is_ordinary))
 
 
 def _is_ordinary(inference: Inference) -> Bools:
@@ -38,20 +39,13 @@ def _is_ordinary(inference: Inference) -> Bools:
 
 def suspects(inference: Inference, model: Model) -> Ints:
     """Outliers and influential rows, the worst first. A December peak is none, nor a fan's wide end."""
-    found = _suspects(inference, None)
-    return (
-        _suspects(inference, missed_season(inference, model, _is_ordinary(inference)))
-        if len(found)
-        else found
-    )
-
-
-def _suspects(inference: Inference, season: Season | None) -> Ints:
     is_flagged = outliers(inference)
     if is_flagged.any():
         is_flagged &= np.abs(evened(inference, _is_ordinary(inference))) > _outlier_limit(inference)
     is_flagged |= _influential(inference)
-    found = np.flatnonzero(is_flagged & ~season.explains if season else is_flagged)
+    if is_flagged.any() and (season := missed_season(inference, model, _is_ordinary(inference))):
+        is_flagged &= ~season.explains
+    found = np.flatnonzero(is_flagged)
     return found[np.argsort(-np.abs(inference.studentised[found]), kind="stable")]
 
 
@@ -96,11 +90,10 @@ def _about_the_terms(inference: Inference) -> Iterator[str]:
     estimate, sample = inference.estimate, inference.sample
     if not isinstance(estimate, LinearEstimate):
         return
-    for term in estimate.design.terms:
-        if term not in estimate.solution.terms:
-            is_constant = not np.ptp(term.values(estimate.regression.x))
-            cause = "is the same in every row" if is_constant else "repeats what the other predictors say"
-            yield f"{term.name} {cause}, so it is left out."
+    for _, term in estimate.left_out_terms:
+        is_constant = not np.ptp(term.values(estimate.regression.x))
+        cause = "is the same in every row" if is_constant else "repeats what the other predictors say"
+        yield f"{term.name} {cause}, so it is left out."
     in_lone_level = np.zeros(inference.n, bool)
     for predictor, _ in estimate.design.categories.values():
         codes, levels = predictor.values.astype(np.intp), predictor.levels or ()

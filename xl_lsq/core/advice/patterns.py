@@ -201,8 +201,9 @@ def _fan(inference: Inference, model: Model, rows: np.ndarray, basis: Floats, re
     sample, growth, ratio = inference.sample, fan.growth, math.exp(abs(fan.growth) / 2)
     name = sample.y_name if fan.column is None else sample.x[fan.column].name
     fitted = _along(inference, None, rows)
-    is_in_step = (
-        growth > 0 and np.corrcoef(_places(fitted), _places(_along(inference, fan.column, rows)))[0, 1] > 0.7
+    is_in_step = growth > 0 and (
+        fan.column is None
+        or np.corrcoef(_places(fitted), _places(sample.x[fan.column].values[rows]))[0, 1] > 0.7
     )
     wide, narrow = ("large", "small") if growth > 0 else ("small", "large")
     if inference.estimate.scatter.is_proportional:

@@ -39,12 +39,10 @@ class Regression:
             quick = attempt(self.terms, self.x, self.y, self.weights)
             if quick.is_trusted:
                 return quick.solution(self.terms)
-        return ExactSolution(self.terms, self.x, self.y, self.weights, may_be_short=True)
+        return self.exact
 
     @cached_property
     def exact(self) -> ExactSolution:
-        if isinstance(self.solution, ExactSolution):
-            return self.solution
         return ExactSolution(self.terms, self.x, self.y, self.weights, may_be_short=True)
 
     @cached_property

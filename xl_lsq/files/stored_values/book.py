@@ -18,6 +18,7 @@ from lxml import etree
 from xl_lsq import limits
 from xl_lsq.core.epoch import EPOCH
 from xl_lsq.errors import FileProblem, TooLarge
+from xl_lsq.files.escapes import unescaped
 from xl_lsq.files.package import damaged
 from xl_lsq.files.stored_values import parts
 from xl_lsq.files.stored_values.areas import LAST_COLUMN, LAST_ROW, Area, Place, area_of, column_number
@@ -73,7 +74,7 @@ class Book:
             sheets = root.findall("{*}sheets/{*}sheet")
             if not sheets:
                 raise damaged(path)
-            self.sheet_names: list[str] = [parts.unescaped(sheet.attrib["name"]) for sheet in sheets]
+            self.sheet_names: list[str] = [unescaped(sheet.attrib["name"]) for sheet in sheets]
             self.sheet_parts = [links.get(sheet.xpath("string(@*[local-name()='id'])")) for sheet in sheets]
             # By the sheet that a name belongs to, or None for the whole workbook.
             self.names: dict[tuple[int | None, str], str] = {}
@@ -172,7 +173,7 @@ class Book:
 
     def _value(self, text: str | None, kind: str | None) -> Cell:
         if kind == "str":
-            return parts.unescaped(text or "")
+            return unescaped(text or "")
         if not text:
             return None
         match kind:
@@ -211,11 +212,11 @@ def numbered_cells(row: Element) -> Iterator[tuple[int, Element]]:
 def _text(item: Element) -> str:
     """A string's runs joined, without the phonetic guides that Japanese text carries."""
     runs = (run.text or "" for run in item.iter("{*}t") if not run.getparent().tag.endswith("rPh"))
-    return parts.unescaped("".join(runs))
+    return unescaped("".join(runs))
 
 
 def _formula(element: Element, cell: Area, shared: dict[str, Formula]) -> Formula | None:
-    kind, text = element.get("t"), parts.unescaped(element.text or "").removeprefix("=")
+    kind, text = element.get("t"), unescaped(element.text or "").removeprefix("=")
     if kind == "shared" and not text:
         first = shared.get(element.get("si")) or Formula(cell, "", Entry.PLAIN)
         shift = cell.top - first.area.top, cell.left - first.area.left

@@ -1,7 +1,6 @@
 """The XML parts of a package, and how they point at each other."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import unquote
@@ -9,14 +8,12 @@ from zipfile import ZipFile
 
 from lxml import etree
 
+from xl_lsq.files.escapes import unescaped
 from xl_lsq.files.stored_values.areas import ExcelTable, area_of
 
 Element: TypeAlias = Any
 
 _BLOCK_BYTES = 1 << 22
-# XML cannot hold control characters, so a cell's text spells them _x000D_ (ST_Xstring).
-_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-_NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 class Link(NamedTuple):
@@ -87,15 +84,3 @@ def namespace(element: Element) -> str:
 
 def is_set(element: Element | None, attribute: str) -> bool:
     return element is not None and element.get(attribute) in ("1", "true")
-
-
-def unescaped(text: str) -> str:
-    if "_x" not in text:
-        return text
-    # An escaped pair of surrogates is one character.
-    units = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
-    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def escaped(text: str) -> str:
-    return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)

@@ -11,6 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from lxml import etree
 
+from xl_lsq.files.escapes import escaped
 from xl_lsq.files.stored_values import parts
 from xl_lsq.files.stored_values.areas import LAST_ROW, Area, Place, area_of, cell_name
 from xl_lsq.files.stored_values.book import Book, numbered_cells, row_number
@@ -166,7 +167,7 @@ def _set_value(cell: Element, value: Cell, ns: str) -> None:
         stored.text = repr(value).removesuffix(".0")
     elif isinstance(value, str):
         cell.set("t", "str")
-        stored.text = parts.escaped(value)
+        stored.text = escaped(value)
         if value != value.strip():
             stored.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
     else:

@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 from zipfile import ZIP64_LIMIT
 
-from xl_lsq.files.stored_values.areas import column_letters
+from xl_lsq.files.stored_values.areas import cell_name
 from xl_lsq.report.layout.cell_xml import Strings, cell_xml, table_xml
 from xl_lsq.report.layout.columns import Column
 from xl_lsq.report.layout.form import Call, blank, form_of, last_row_of
@@ -91,7 +91,7 @@ class Sheet:
 
     def address(self, column: int, row: int | None = None) -> str:
         """Of a cell in the next row to be written, or in another."""
-        return f"{column_letters(column + 1)}{1 + (self.row if row is None else row)}"
+        return cell_name(1 + (self.row if row is None else row), column + 1)
 
     @property
     def height(self) -> int:

@@ -13,8 +13,8 @@ from itertools import islice, zip_longest
 import numpy as np
 
 from xl_lsq.core.arrays import Floats
+from xl_lsq.files.escapes import escaped
 from xl_lsq.files.stored_values.areas import column_letters
-from xl_lsq.files.stored_values.parts import escaped
 from xl_lsq.report.layout.columns import Column
 
 _LONGEST_TEXT = 32_767

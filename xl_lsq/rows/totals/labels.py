@@ -12,6 +12,7 @@ from xl_lsq.core.arrays import Bools, Floats
 from xl_lsq.rows.column import Column
 from xl_lsq.rows.totals.matching import (
     LEAST_ROWS,
+    MOST_BLOCKS_SPANNED,
     MOST_MISS,
     MOST_MISS_WHEN_STALE,
     Figures,
@@ -55,8 +56,6 @@ _CHECKED: dict[str, Callable[[Floats], float]] = {
     # Such as "% of target". Nothing can match it, so it counts only below a total.
     "comparison": lambda values: math.nan,
 }
-# A group's total may reach back over this many smaller totals.
-_MOST_BLOCKS_SPANNED = 200
 
 
 def labelled_totals(
@@ -191,14 +190,14 @@ def _matching(
     for row in sorted(known | turned(rows)):
         so_far = np.array([running[row - 1] if row else 0 for running in (*sums, counts)]) - surplus
         if row not in known:
-            spans = (*starts[::-1][:_MOST_BLOCKS_SPANNED], starts[0])
+            spans = (*starts[::-1][:MOST_BLOCKS_SPANNED], starts[0])
             is_total = any(
                 _sums_up(figures, row, start, so_far - before, is_detail) for start, before in spans
             )
             if not is_total and not any(
                 _is_stale_sum(figures, row, start, is_detail)
                 for start in {starts[-1][0], 0}
-                if len(rows) <= _MOST_BLOCKS_SPANNED
+                if len(rows) <= MOST_BLOCKS_SPANNED
             ):
                 continue
             found.add(row)

@@ -15,6 +15,8 @@ from xl_lsq.core.arrays import Floats, dot
 MOST_MISS = 1e-3
 MOST_MISS_WHEN_STALE = 0.1
 LEAST_ROWS = 4
+# A group's total may reach back over this many smaller totals.
+MOST_BLOCKS_SPANNED = 200
 _VALUES_INSPECTED = 32
 _BEYOND_DOUBT = 1e-9
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from xl_lsq.core.arrays import Floats
-from xl_lsq.rows.totals.matching import LEAST_ROWS, MOST_MISS, Figures
+from xl_lsq.rows.totals.matching import LEAST_ROWS, MOST_BLOCKS_SPANNED, MOST_MISS, Figures
 
 # By the label's last word.
 STATISTICS: dict[str, Callable[[Floats], Any]] = {
@@ -24,8 +24,6 @@ STATISTICS: dict[str, Callable[[Floats], Any]] = {
 }
 # Two groups and the grand one. Among ratings, one or two rows tie with a maximum by accident.
 _LEAST_SUCH_ROWS = 3
-# A larger group's row may reach back over this many smaller groups.
-_MOST_BLOCKS_SPANNED = 200
 
 
 def are_statistics(figures: Figures, word: str, rows: Collection[int], totals: Collection[int]) -> bool:
@@ -50,7 +48,7 @@ def _follow_their_groups(
     for row in sorted({*rows, *totals}):
         # A group of one row has no spread, and Excel shows an error there.
         if row in rows and not math.isnan(figures.y[row]):
-            spans = (slice(start, row) for start in (*starts[: -_MOST_BLOCKS_SPANNED - 1 : -1], 0))
+            spans = (slice(start, row) for start in (*starts[: -MOST_BLOCKS_SPANNED - 1 : -1], 0))
             sizes = (_size_if_met(figures, details, word, row, span) for span in spans)
             if not (size := next(filter(None, sizes), 0)):
                 return False
