@@ -15,6 +15,7 @@ from benchmarks.race import Race
 LINEAR: dict[str, Callable[[np.ndarray], list[np.ndarray]]] = {
     "linear": lambda x: [x],
     "cubic": lambda x: [x, x * x, x * x * x],
+    "poly6": lambda x: [x**power for power in range(1, 7)],
     "logarithmic": lambda x: [np.log(x)],
 }
 # Each curve, with the true parameters, which curve_fit gets as its start.
@@ -64,14 +65,21 @@ def regions_in_statsmodels(data: tuple[np.ndarray, pd.DataFrame, np.ndarray]) ->
     return statsmodels_errors(np.log(y), columns, weights)[1]
 
 
-def with_five_predictors(rows: int, rng: np.random.Generator) -> Data:
-    x = rng.uniform(1, 10, (rows, 5))
-    return 20 + x @ rng.normal(size=5) + rng.normal(size=rows), x
+def with_predictors(rows: int, count: int, rng: np.random.Generator) -> Data:
+    """To two places, as people type them."""
+    x = rng.uniform(1, 10, (rows, count)).round(2)
+    return (20 + x @ rng.normal(size=count) + rng.normal(size=rows)).round(2), x
 
 
-def with_quarters(rows: int, rng: np.random.Generator) -> Data:
+def with_seasons(rows: int, cycle: int, rng: np.random.Generator) -> Data:
     x = np.arange(1.0, rows + 1)
-    return 20 + x / rows + x % 4 + rng.normal(size=rows), x
+    return 20 + x / rows + x % cycle + rng.normal(size=rows), x
+
+
+def seasons_in_statsmodels(cycle: int, data: Data) -> np.ndarray:
+    y, x = data
+    seasons = (x - 1) % cycle
+    return statsmodels_errors(y, [x, *(seasons == season for season in range(1, cycle))])
 
 
 def races() -> Iterator[Race]:
@@ -86,24 +94,26 @@ def races() -> Iterator[Race]:
                 lambda data, columns=columns: statsmodels_errors(data[0], columns(data[1])),  # type: ignore[misc]
                 repeats,
             )
-        yield Race(
-            f"linear, five predictors, {rows:,} rows",
-            "statsmodels",
-            1,
-            partial(with_five_predictors, rows),
-            partial(our_errors, "linear"),
-            lambda data: statsmodels_errors(data[0], [data[1]]),
-            repeats,
-        )
-        yield Race(
-            f"seasonal 4, {rows:,} rows",
-            "statsmodels",
-            1,
-            partial(with_quarters, rows),
-            partial(our_errors, "seasonal 4"),
-            lambda data: statsmodels_errors(data[0], [data[1], *(data[1] % 4 == at for at in (2, 3, 0))]),
-            repeats,
-        )
+        for count in (5, 20):
+            yield Race(
+                f"linear, {count} predictors, {rows:,} rows",
+                "statsmodels",
+                1,
+                partial(with_predictors, rows, count),
+                partial(our_errors, "linear"),
+                lambda data: statsmodels_errors(data[0], [data[1]]),
+                repeats,
+            )
+        for cycle in (4, 12):
+            yield Race(
+                f"seasonal {cycle}, {rows:,} rows",
+                "statsmodels",
+                1,
+                partial(with_seasons, rows, cycle),
+                partial(our_errors, f"seasonal {cycle}"),
+                partial(seasons_in_statsmodels, cycle),
+                repeats,
+            )
         yield Race(
             f"power, log scale, with a category and weights, {rows:,} rows",
             "get_dummies + statsmodels",

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from support.awkward import awkward_table
 from support.rational import exact_column, least_squares
 
 import xl_lsq
 from benchmarks.nist import linear_sets, nonlinear_sets, worst_digits
 from xl_lsq.core.solver.exact import ExactSolution
+from xl_lsq.core.solver.paired_solution import PairedSolution
 from xl_lsq.core.solver.quick import attempt
 from xl_lsq.core.terms import INTERCEPT, Term
 
@@ -25,27 +27,6 @@ def test_nist_nonlinear(shared_cases):
     digits = {case.name: case.ours()[0] for case in nonlinear_sets(shared_cases / "nist")}
     assert len(digits) == 54
     assert {name: found for name, found in digits.items() if found < 10} == {}
-
-
-def awkward_table(rng, rows, width):
-    """Offsets, mixed scales, near collinearity, outliers and few distinct values, typed or calculated."""
-    x = rng.normal(size=(rows, width))
-    if rng.random() < 0.3:
-        x[:, 0] = rng.integers(0, 5, rows) * 0.7
-    if width > 1 and rng.random() < 0.3:
-        x[:, -1] = x[:, 0] + x[:, -1] * 10.0 ** -rng.integers(1, 6)
-    y = x @ rng.normal(size=width) + rng.normal(size=rows) * 10.0 ** -rng.choice([0, 0, 0, 2, 5, 9])
-    table = np.column_stack([y, x]) + rng.choice([0, 0, 0, 3, 1e3, 1e6], width + 1)
-    if rng.random() < 0.2:
-        table[rng.integers(rows), rng.integers(width + 1)] *= 10.0 ** rng.integers(3, 13)
-    if rng.random() < 0.3:
-        table = np.round(table, 7)
-    elif rng.random() < 0.4:
-        table *= 10.0 ** rng.choice([-120, -12, 0, 0, 5, 100], width + 1)
-    if rng.random() < 0.2:
-        table = np.array([[float(f"{value:.15g}") for value in row] for row in table.tolist()])
-    weights = rng.lognormal(0, 2, rows).round(rng.choice([9, 20])) if rng.random() < 0.3 else None
-    return table[:, 0].copy(), table[:, 1:].copy(), weights
 
 
 def assert_twelve_digits(y, x, weights, degree=1, has_intercept=True):
@@ -103,7 +84,7 @@ def test_a_category_of_many_levels_is_as_exact(noise):
 
 @settings(max_examples=150)
 @given(st.integers(0, 2**32), st.integers(8, 60), st.integers(2, 5))
-def test_small_tables_are_correctly_rounded_however_few_digits_their_solve_took(seed, rows, width):
+def test_small_tables_are_correctly_rounded(seed, rows, width):
     rng = np.random.default_rng(seed)
     y, x, weights = awkward_table(rng, rows, width)
     columns = [[Fraction(1)] * rows, *map(exact_column, x.T)]
@@ -113,13 +94,34 @@ def test_small_tables_are_correctly_rounded_however_few_digits_their_solve_took(
     assert list(fit.estimates().values()) == list(map(float, exact[0]))
 
 
+@pytest.mark.parametrize("rows", [20, 700, 7000])
+@pytest.mark.parametrize("width", [2, 5])
+@pytest.mark.parametrize("weight", [None, 1, 1e-20, 1e20])
+def test_logarithms_without_an_intercept_keep_every_predictor(rows, width, weight):
+    rng = np.random.default_rng(0)
+    x, weights = rng.uniform(1, 9, (rows, width)), weight and rng.uniform(1, 2, rows) * weight
+    y = np.log(x).sum(axis=1) + rng.normal(0, 0.1, rows)
+    roots = np.sqrt(weights) if weight else np.ones(rows)
+    expected = np.linalg.lstsq(np.log(x) * roots[:, None], y * roots)[0]
+    for values, model in ((y, "logarithmic"), (np.exp(y), "power, log scale")):
+        fit = xl_lsq.fit(values, x, f"{model}, no intercept", weights)
+        np.testing.assert_allclose(list(fit.estimates().values()), expected, 1e-11)
+    # A true repeat is still left out, though its logarithms differ in their last bits.
+    fit = xl_lsq.fit(y, np.column_stack([x, x[:, 0] * x[:, 1]]), "logarithmic, no intercept", weights)
+    np.testing.assert_allclose(list(fit.estimates().values()), [*expected, np.nan], 1e-11)
+
+
 def test_zeros_stay_exact_where_the_values_have_many_digits():
     half = np.random.default_rng(0).normal(size=(3, 15))
     x, z, y = np.append(half[0], -half[0]), np.tile(half[1], 2), np.tile(half[2], 2)
     assert xl_lsq.fit(y, {"x": x, "z": z}).estimates()["x"] == 0
     # A level with one row is fitted exactly, though no estimate is zero.
     fit = xl_lsq.fit(y, {"z": z, "level": ["a"] * 29 + ["b"]})
-    assert fit.estimate.solution.is_short
+    assert fit.observations()["residual"][-1] == 0
+    # The same two, with enough terms to be tried in pairs of doubles.
+    assert xl_lsq.fit(y, {"x": x, "z": z, "z2": z * z}).estimates()["x"] == 0
+    fit = xl_lsq.fit(y, {"z": z, "z2": z * z, "level": ["a"] * 29 + ["b"]})
+    assert isinstance(fit.estimate.solution, PairedSolution)
     assert fit.observations()["residual"][-1] == 0
 
 

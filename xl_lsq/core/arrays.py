@@ -78,6 +78,13 @@ def middle_value(values: Floats) -> float:
     return some[len(some) // 2]
 
 
+def middle_places(table: Floats, count: int) -> Ints:
+    """Where in the flat table the `middle_value` of each line's first values is, as a column."""
+    stride = count // 31 + 1
+    order = table[:, :count:stride].argsort(axis=1)
+    return (order[:, order.shape[1] // 2] * stride + np.arange(0, table.size, table.shape[1]))[:, None]
+
+
 def magnitude(values: Floats) -> float:
     """A power of two near the largest value. Dividing by it is exact, and keeps squares in range."""
     size = largest(np.abs(values))

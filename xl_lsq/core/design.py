@@ -21,6 +21,8 @@ _MOST_LEVELS_UNQUESTIONED = 30
 class Design:
     terms: tuple[Term, ...]
     seasons: Seasons | None
+    # `columns` at the sample's own rows.
+    x: Columns
     # By column: each category or season, and the levels that the sample has, the baseline first.
     categories: Mapping[int, tuple[Predictor, list[int]]]
 
@@ -31,9 +33,9 @@ class Design:
 
 def with_categories(sample: Sample, model: Model) -> Sample:
     """Turn the number codes that the model names into categories."""
-    positions = model.category_positions([predictor.name for predictor in sample.x])
-    if not positions:
+    if not model.categories:
         return sample
+    positions = model.category_positions([predictor.name for predictor in sample.x])
     x = (
         category(one.name, one.values.tolist()) if at in positions and one.levels is None else one
         for at, one in enumerate(sample.x)
@@ -43,12 +45,15 @@ def with_categories(sample: Sample, model: Model) -> Sample:
 
 def outside_domain(sample: Sample, model: Model) -> dict[int, str]:
     """The sample's rows that the model cannot take, with the reason for each."""
+    if not len(sample.y):
+        return {}
     logged = [(sample.y_name, sample.y)] if model.log_scale else []
     if model.shape.takes_log_of_x:
         logged += [(predictor.name, predictor.values) for predictor in sample.x if predictor.levels is None]
     return {
         index: outside_domain_reason(name, values[index], model)
         for name, values in reversed(logged)
+        if values[values.argmin()] <= 0
         for index in np.flatnonzero(values <= 0).tolist()
     }
 
@@ -76,13 +81,13 @@ def build_design(sample: Sample, model: Model) -> Design:
         if predictor.levels is None:
             terms += _number_terms(column, predictor, model)
         else:
-            present = np.flatnonzero(np.bincount(predictor.values.astype(np.intp))).tolist()
+            present = np.bincount(predictor.values.astype(np.intp)).nonzero()[0].tolist()
             categories[column] = predictor, present
             terms += _level_terms(column, predictor, present, has_baseline)
             has_baseline = True
     if len(terms) > MAX_TERMS:
         raise TooLarge(f"The model has {len(terms):,} terms; the limit is {MAX_TERMS}. Use fewer predictors.")
-    return Design(tuple(terms), seasons, categories)
+    return Design(tuple(terms), seasons, [predictor.values for predictor in predictors], categories)
 
 
 def _number_terms(column: int, predictor: Predictor, model: Model) -> list[Term]:

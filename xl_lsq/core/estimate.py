@@ -1,5 +1,6 @@
 """What inference needs from a fitted model, whether it was solved at once or by iteration."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,13 +10,15 @@ from xl_lsq.core.arrays import Columns, Floats
 
 
 class Parameter(NamedTuple):
-    """`variance` is for a residual variance of 1. A term that repeats others has no value."""
+    """A term that repeats others has no value."""
 
     name: str
-    value: Decimal | None
-    variance: Decimal = Decimal("NaN")
-    # The value is a logarithm: it is tested as it is, and reported as a factor.
-    is_logarithm: bool = False
+    value: float | None
+    # The standard error and t, on the scale on which the parameter is tested.
+    error: float = math.nan
+    t: float = math.nan
+    # The value multiplies y, and it is its logarithm that is tested.
+    is_factor: bool = False
     # Another name that users may know it by.
     alias: str = ""
 

@@ -21,7 +21,6 @@ from xl_lsq.core.linear import LinearEstimate
 from xl_lsq.core.models import Model, parse_model
 from xl_lsq.core.prediction import Prediction
 from xl_lsq.core.sample import HEADER, MARGIN, TO_PREDICT, USED, Ledger, Sample
-from xl_lsq.core.solver.sweep import WIDE
 from xl_lsq.core.target import Targets
 from xl_lsq.core.wording import listed, plural, rows_named
 from xl_lsq.errors import BadArgument, NoLogarithm, TooLittleData, UnseenCategory
@@ -92,12 +91,12 @@ class Fit:
         estimate = self._linear("slope")
         if len(estimate.design.terms) != 1 + self.model.has_intercept:
             raise BadArgument("This fit has several slopes. Read them from coefficients().")
-        return float(estimate.solution.estimates[-1])
+        return float(estimate.solution.estimate(-1))
 
     @property
     def intercept(self) -> float:
         """a of y = a + bx."""
-        return float(self._linear("intercept").solution.estimates[0]) if self.model.has_intercept else 0.0
+        return float(self._linear("intercept").solution.estimate(0)) if self.model.has_intercept else 0.0
 
     def _linear(self, wanted: str) -> LinearEstimate:
         if not isinstance(self.estimate, LinearEstimate) or self.model.log_scale:
@@ -143,12 +142,7 @@ class Fit:
 
     def estimates(self) -> dict[str, float]:
         """Each term's estimate, without the cost of inference. A term that is left out has NaN."""
-        return {
-            one.name: np.nan
-            if one.value is None
-            else float(WIDE.exp(one.value) if one.is_logarithm else one.value)
-            for one in self.estimate.parameters
-        }
+        return {one.name: np.nan if one.value is None else one.value for one in self.estimate.parameters}
 
     def estimate_of(self, term: str) -> float:
         """One term's estimate, by its name in any letter case."""

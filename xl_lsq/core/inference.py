@@ -43,11 +43,10 @@ def sum_of_squares(values: Floats, weights: Floats | None) -> Decimal:
     return WIDE.multiply(Decimal(total), WIDE.power(Decimal(size), 2))
 
 
-def _exp(power: Decimal) -> Decimal:
-    """To a double's digits, which is several times as fast."""
-    if not abs(near := float(power)) < 700:
-        return WIDE.exp(power)
-    return WIDE.multiply(Decimal(math.exp(near)), WIDE.add(1, WIDE.subtract(power, Decimal(near))))
+def _limits_of_factor(factor: float, margin: float) -> tuple[float, float]:
+    """In two steps, so that only a limit that is itself too large overflows."""
+    half = math.inf if margin > 1418 else math.exp(margin / 2)
+    return factor / half / half, factor * half * half
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,42 +205,31 @@ class Inference:
             for source, df, ss, ms, f, p in lines
         ]
 
-    @cached_property
-    def _errors(self) -> list[Decimal]:
-        """Each parameter's, on the scale on which it is tested."""
-        return [WIDE.sqrt(WIDE.multiply(one.variance, self._variance)) for one in self.estimate.parameters]
-
     def standard_errors(self) -> list[float]:
         """A factor's is by the delta method, from that of its logarithm."""
         return [
-            float(WIDE.multiply(error, _exp(one.value)) if one.is_logarithm and one.value else error)
-            for one, error in zip(self.estimate.parameters, self._errors)
+            one.error * (one.value or 0) if one.is_factor else one.error for one in self.estimate.parameters
         ]
 
     def coefficients(self, level: float) -> list[dict[str, Any]]:
         df, parameters = self.df, self.estimate.parameters
-        multiplier = Decimal(t_multiplier(level, df))
+        multiplier = t_multiplier(level, df)
+        tails = special().stdtr(float(df), np.array([-abs(one.t) for one in parameters])).tolist()
         table: list[dict[str, Any]] = []
-        with localcontext(WIDE):
-            for parameter, error, std_error in zip(parameters, self._errors, self.standard_errors()):
-                value = Decimal("NaN") if parameter.value is None else parameter.value
-                t, margin = float(value / error), multiplier * error
-                lower, upper = value - margin, value + margin
-                if parameter.is_logarithm:
-                    value, lower, upper = value.exp(), _exp(lower), _exp(upper)
-                table.append(
-                    {
-                        "term": parameter.name,
-                        "estimate": float(value),
-                        "std_error": std_error,
-                        "t": t,
-                        "p": math.nan,
-                        "lower": float(lower),
-                        "upper": float(upper),
-                    }
-                )
-        for row, tail in zip(
-            table, special().stdtr(float(df), np.array([-abs(row["t"]) for row in table])).tolist()
+        for (name, value, error, t, is_factor, _), std_error, tail in zip(
+            parameters, self.standard_errors(), tails
         ):
-            row["p"] = 2 * tail
+            value, margin = math.nan if value is None else value, multiplier * error
+            lower, upper = _limits_of_factor(value, margin) if is_factor else (value - margin, value + margin)
+            table.append(
+                {
+                    "term": name,
+                    "estimate": value,
+                    "std_error": std_error,
+                    "t": t,
+                    "p": 2 * tail,
+                    "lower": lower,
+                    "upper": upper,
+                }
+            )
         return table

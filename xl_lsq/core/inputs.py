@@ -18,7 +18,7 @@ from xl_lsq.limits import MAX_ROWS
 
 
 def default_names(count: int) -> list[str]:
-    return ["x"] if count == 1 else [f"x{at + 1}" for at in range(count)]
+    return ["x"] if count == 1 else [f"x{at}" for at in range(1, count + 1)]
 
 
 def refuse_too_many_rows(count: int) -> None:
@@ -44,15 +44,12 @@ def sample_from(y: Any, x: Any, weights: Any) -> Sample:
     columns = [Predictor(one.name, values, one.levels, one.is_date) for one, values in zip(columns, copies)]
     response, predictors = columns[0], columns[1 : len(predictors) + 1]
     weight_values = None if weights is None else columns[-1].values
-    doubtful = [
-        (column, at > len(predictors))
-        for at, column in enumerate(columns)
-        if at > len(predictors) or not is_finite[at]
-    ]
     fates = np.zeros(count, np.uint8)
     # Only the rows that are left out are remembered, each by the first column that rules it out.
     culprits: list[tuple[Ints, str]] = []
-    for column, is_weight in doubtful:
+    for at, column in enumerate(columns):
+        if not (is_weight := at > len(predictors)) and is_finite[at]:
+            continue
         _refuse_impossible(column, is_weight)
         missing = np.flatnonzero(~(column.values > 0) if is_weight else np.isnan(column.values))
         if len(missing := missing[fates[missing] == USED]):

@@ -16,6 +16,7 @@ from xl_lsq.core.models.shapes import RATE
 from xl_lsq.core.sample import Sample
 from xl_lsq.core.solver.reading import to_decimal
 from xl_lsq.core.solver.regression import Regression
+from xl_lsq.core.solver.solution import figures_of
 from xl_lsq.core.solver.sweep import WIDE
 from xl_lsq.core.terms import Term
 from xl_lsq.core.wording import full_number, plural
@@ -24,8 +25,8 @@ from xl_lsq.errors import TooLittleData
 _LARGEST_LOGARITHM = 690
 
 
-def _can_be_factor(logarithm: Decimal | None) -> bool:
-    return logarithm is None or logarithm.copy_abs() < _LARGEST_LOGARITHM
+def _exp(power: Decimal) -> float:
+    return float(WIDE.exp(power))
 
 
 class LinearEstimate:
@@ -37,7 +38,7 @@ class LinearEstimate:
             rows = plural(len(sample.y), "row")
             raise TooLittleData(f"The model has {len(terms)} terms, and only {rows} can be used. Add rows.")
         y = np.log(sample.y) if model.log_scale else sample.y
-        self.regression = Regression(terms, self.design.columns(sample.columns), y, sample.weights)
+        self.regression = Regression(terms, self.design.x, y, sample.weights)
         self.solution = self.regression.solution
         self.rank = len(self.solution.terms)
         self.is_centred = model.has_intercept
@@ -60,14 +61,17 @@ class LinearEstimate:
 
     @cached_property
     def parameters(self) -> list[Parameter]:
-        solution = self.solution
-        names = [term.name for term in solution.terms]
-        parameters = list(map(Parameter, names, solution.estimates, solution.variances))
+        terms = self.solution.terms
+        figures = self.solution.figures(len(self.sample.y) - self.rank)
+        parameters = list(map(Parameter, [term.name for term in terms], *figures))
+        if self.model.log_scale:
+            for at, term in enumerate(terms):
+                # Several exponents are given as they are.
+                if not term.log_reference or self._has_sole_slope:
+                    parameters[at] = self._on_log_scale(at, term, parameters[at])
         for at, term in self.left_out_terms:
             parameters.insert(at, Parameter(term.name, None))
-        if not self.model.log_scale:
-            return parameters
-        return [self._on_log_scale(term, one) for term, one in zip(self.design.terms, parameters)]
+        return parameters
 
     @property
     def left_out_terms(self) -> list[tuple[int, Term]]:
@@ -89,21 +93,30 @@ class LinearEstimate:
             vifs.insert(at, math.nan)
         return vifs
 
-    def _on_log_scale(self, term: Term, parameter: Parameter) -> Parameter:
+    @cached_property
+    def _has_sole_slope(self) -> bool:
+        return len(self.design.terms) == 1 + self.model.has_intercept and self.design.terms[-1].level is None
+
+    def _on_log_scale(self, at: int, term: Term, parameter: Parameter) -> Parameter:
         """As a and b of a·bˣ or a·xᵇ, which is how LOGEST and chart trendlines give them."""
-        parameter = parameter._replace(is_logarithm=not term.log_reference)
+        is_sole = self._has_sole_slope
+        name = "a" if term.column is None else "b" if is_sole else term.name
+        if term.log_reference:
+            return parameter._replace(name=name, alias=term.name)
+        logarithm = parameter.value or 0.0
+        if term.level is not None or abs(logarithm) < _LARGEST_LOGARITHM:
+            # Above 1, the last bit of a logarithm is several of its factor's.
+            factor = math.exp(logarithm) if abs(logarithm) < 1 else _exp(self.solution.estimate(at))
+            return Parameter(name, factor, parameter.error, parameter.t, True, term.name)
         if term.column is not None:
-            is_sole = len(self.design.terms) == 1 + self.model.has_intercept and term.level is None
-            if parameter.is_logarithm and term.level is None and not _can_be_factor(parameter.value):
-                name = RATE if is_sole else f"{RATE} of {term.name}"
-                return parameter._replace(name=name, alias=term.name, is_logarithm=False)
-            return parameter._replace(name="b", alias=term.name) if is_sole else parameter
-        if parameter.value is not None and _can_be_factor(parameter.value):
-            return parameter._replace(name="a", alias=term.name)
+            return parameter._replace(name=RATE if is_sole else f"{RATE} of {term.name}", alias=term.name)
         places, row = self._typical_x, self._typical_row
-        where = ", ".join(f"{self.sample.x[at].name} = {full_number(value)}" for at, value in places.items())
-        value, variance = self.regression.predict(row)[0], self.regression.variance(row)[0]
-        return Parameter(f"a at {where}", Decimal(value), Decimal(variance), is_logarithm=True, alias="a")
+        where = ", ".join(
+            f"{self.sample.x[one].name} = {full_number(value)}" for one, value in places.items()
+        )
+        value, length = self.regression.predict(row), np.sqrt(self.regression.variance(row))
+        _, (error,), (t,) = figures_of(value, length, float(self.ssr), len(self.sample.y) - self.rank)
+        return Parameter(f"a at {where}", _exp(Decimal(value[0])), error, t, True, "a")
 
     @property
     def _typical_row(self) -> Columns:
@@ -112,10 +125,10 @@ class LinearEstimate:
 
     @cached_property
     def _typical_x(self) -> dict[int, float]:
-        exact = self.regression.exact
+        precise = self.regression.precise
         return {
             term.column: term.log_reference or centre
-            for term, centre in zip(exact.terms, exact.centres)
+            for term, centre in zip(precise.terms, precise.centres)
             if term.column is not None and term.level is None
         }
 
@@ -169,14 +182,14 @@ class LinearEstimate:
 
     def drafts(self) -> Iterator[Draft]:
         draft = partial(linear_draft, self.sample, self.model.log_scale)
-        yield draft(self.solution.terms, self.solution.estimates, {})
+        yield draft(self.solution.terms, list(map(self.solution.estimate, range(self.rank))), {})
         if not self.model.has_intercept:
             return
-        exact = self.regression.exact
-        estimates = [Decimal(self.regression.predict(self._typical_row)[0]), *exact.centred_estimates[1:]]
-        yield draft(exact.terms, estimates, self._typical_x)
+        precise = self.regression.precise
+        estimates = [Decimal(self.regression.predict(self._typical_row)[0]), *precise.centred_estimates[1:]]
+        yield draft(precise.terms, estimates, self._typical_x)
         if self.model.log_scale:
-            yield draft(exact.terms, estimates, self._typical_x, as_rates=True)
+            yield draft(precise.terms, estimates, self._typical_x, as_rates=True)
 
     def formulas(self, cells: Sequence[str]) -> Formulas:
         seasons = self.design.seasons

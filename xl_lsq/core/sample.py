@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -14,8 +14,7 @@ from xl_lsq.core.arrays import Bools, Floats, Ints
 USED, HEADER, TO_PREDICT, MARGIN, UNUSABLE, TOTAL, EMPTY = range(7)
 
 
-@dataclass(frozen=True, eq=False)
-class Predictor:
+class Predictor(NamedTuple):
     """A column of x. A category's values are positions in `levels`; a date's are Excel serial days."""
 
     name: str
@@ -52,7 +51,7 @@ def category(name: str, labels: Sequence[Any]) -> Predictor:
     levels = tuple(spellings[key] for key in sorted(spellings, key=_numbers_first))
     unfilled = Predictor(name, np.empty(0), levels)
     codes = dict(zip(distinct, unfilled.codes_of(distinct).tolist()))
-    return replace(unfilled, values=np.fromiter(map(codes.__getitem__, names), float, len(names)))
+    return unfilled._replace(values=np.fromiter(map(codes.__getitem__, names), float, len(names)))
 
 
 def _level_key(text: str) -> str:

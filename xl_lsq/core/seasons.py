@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xl_lsq.core.arrays import Floats
+from xl_lsq.core.arrays import Floats, largest
 from xl_lsq.core.epoch import EPOCH
 from xl_lsq.core.sample import Predictor, Sample
 from xl_lsq.errors import BadArgument
@@ -92,18 +92,12 @@ def find_seasons(sample: Sample, count: int) -> Seasons:
         raise BadArgument('"seasonal" needs dates in x. For numbered periods, give the cycle: "seasonal 12".')
     values, shift = sample.x[column].values, sample.date_shift
     unit = spacing(values) if dated else None
-    by_calendar = {
-        "hour": Seasons("Hour", tuple(map(str, range(24))), column, False, -1e-6, 1 / 24, shift),
-        "day": Seasons("Weekday", _DAY_NAMES, column, False, _A_MONDAY, 1.0, shift),
-        "week": Seasons("Month", _MONTH_NAMES, column, True, 0.0, 1.0, shift),
-        "month": Seasons("Month", _MONTH_NAMES, column, True, 0.0, 1.0, shift),
-        "quarter": Seasons("Quarter", ("Q1", "Q2", "Q3", "Q4"), column, True, 0.0, 3.0, shift),
-    }.get(unit or "")
-    # A working week is the weekdays that the data have.
+    by_calendar = _calendar_seasons(unit, column, shift) if unit else None
     if not sample.x[column].is_date and _are_period_codes(values):
         raise BadArgument(
             f"{sample.x[column].name} has codes such as 202401, which jump at New Year. Use real dates."
         )
+    # A working week is the weekdays that the data have.
     if by_calendar and count in (
         0,
         len(by_calendar.labels),
@@ -114,24 +108,39 @@ def find_seasons(sample: Sample, count: int) -> Seasons:
         raise BadArgument(
             f'{sample.x[column].name} has one date a year, which shows no season. Drop "seasonal".'
         )
-    labels = tuple(str(season + 1) for season in range(count))
+    labels = tuple(map(str, range(1, count + 1)))
     if unit in _MONTHS_IN and is_calendar(sample.x[column]):
         return Seasons("Season", labels, column, True, 0.0, _MONTHS_IN[unit], shift)
-    distinct = np.unique(values)
-    gaps = distinct[1:] - distinct[:-1]
+    ordered = np.sort(values)
+    gaps = ordered[1:] - ordered[:-1]
+    gaps = gaps[gaps > 0]
     step = _middle_gap(gaps) or 1.0
     # Rounded periods, such as 2020.08 and 2020.17, show their true step only over the whole span.
     steps = float(np.rint(gaps / step).sum())
-    step = float(distinct[-1] - distinct[0]) / steps if steps else step
-    first = 1.0 if step == 1 and values[0] % 1 == 0 and not dated else float(distinct[0])
+    step = float(ordered[-1] - ordered[0]) / steps if steps else step
+    first = 1.0 if step == 1 and values[0] % 1 == 0 and not dated else float(ordered[0])
     periods = (values - first) / step
-    is_sparse = 4 * len(distinct) < steps
-    if is_sparse or step > 1e300 or not np.abs(periods - np.rint(periods)).max() <= 0.25:
+    is_sparse = 4 * (len(gaps) + 1) < steps
+    if is_sparse or step > 1e300 or not largest(np.abs(periods - np.rint(periods))) <= 0.25:
         raise BadArgument(
             f'"seasonal {count}" needs evenly spaced periods, and {sample.x[column].name} has none. '
             "Use real dates, or 1, 2, 3, …"
         )
     return Seasons("Season", labels, column, False, first - step / 2, step)
+
+
+def _calendar_seasons(unit: str, column: int, shift: int) -> Seasons | None:
+    """The cycle that rows so far apart can show."""
+    match unit:
+        case "hour":
+            return Seasons("Hour", tuple(map(str, range(24))), column, False, -1e-6, 1 / 24, shift)
+        case "day":
+            return Seasons("Weekday", _DAY_NAMES, column, False, _A_MONDAY, 1.0, shift)
+        case "week" | "month":
+            return Seasons("Month", _MONTH_NAMES, column, True, 0.0, 1.0, shift)
+        case "quarter":
+            return Seasons("Quarter", ("Q1", "Q2", "Q3", "Q4"), column, True, 0.0, 3.0, shift)
+    return None
 
 
 def _are_period_codes(values: Floats) -> bool:

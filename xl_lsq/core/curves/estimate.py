@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal, localcontext
 from functools import cached_property, partial
 from math import hypot
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from xl_lsq.core.estimate import Draft, Formulas, Parameter, Scatter
 from xl_lsq.core.models.equations import parse_equation, variables
 from xl_lsq.core.models.shapes import Curve, Form, Shape
 from xl_lsq.core.sample import Sample
+from xl_lsq.core.solver.solution import figures_of
 from xl_lsq.core.solver.sweep import WIDE
 from xl_lsq.core.wording import full_number, plural
 from xl_lsq.errors import BadArgument, NoSolution, OutOfDomain, TooLittleData
@@ -121,20 +123,20 @@ class CurveEstimate:
     @cached_property
     def parameters(self) -> list[Parameter]:
         form, whitener = self._forms[0], self.minimum.whitener.tolist()
-        parameters = []
-        for at, (name, text) in enumerate(form.parameters.items()):
+        values, lengths = [], []
+        for text in form.parameters.values():
             value, slopes = self._derived(text)
             size = max(map(abs, slopes)) or 1.0
-            length = hypot(
-                *[sum([one * (slope / size) for one, slope in zip(row, slopes)]) for row in whitener]
-            )
-            with localcontext(WIDE):
-                variance = (Decimal(length) * Decimal(size) / Decimal(self.problem.y_scale)) ** 2
-            shown = self.curve.spellings.get(name, name)
-            if at == 0 and "x0" in form.equation:
-                shown = f"{name} at {self.sample.x[0].name} = {full_number(self.problem.x0)}"
-            parameters.append(Parameter(shown, Decimal(value), variance, alias=name))
-        return parameters
+            shares = [slope / size for slope in slopes]
+            values.append(value)
+            lengths.append(hypot(*[sum(map(mul, row, shares)) for row in whitener]) * size)
+        # Both the whitener and the minimum's SSR are for the scaled y.
+        df, aliases = len(self.sample.y) - self.rank, list(form.parameters)
+        figures = figures_of(np.array(values), np.array(lengths), self.minimum.ssr, df)
+        names = [self.curve.spellings.get(name, name) for name in aliases]
+        if "x0" in form.equation:
+            names[0] = f"{aliases[0]} at {self.sample.x[0].name} = {full_number(self.problem.x0)}"
+        return list(map(Parameter, names, *figures, [False] * self.rank, aliases))
 
     @property
     def vifs(self) -> list[float]:

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from decimal import Decimal, localcontext
 from functools import cached_property, lru_cache
 from math import comb
+from operator import truediv
 from typing import Any
 
 import numpy as np
 
-from xl_lsq.core.arrays import EPSILON, Columns, Floats, Numbers
+from xl_lsq.core.arrays import EPSILON, Columns, Floats, Numbers, magnitude
 from xl_lsq.core.solver.exact_sums import exact_sums
 from xl_lsq.core.solver.reading import Reading, to_decimal
 from xl_lsq.core.solver.refinement import sweep_by_refinement, to_decimals
+from xl_lsq.core.solver.solution import Figures
 from xl_lsq.core.solver.sweep import WIDE, Step, decimals, sweep, whitener_of
 from xl_lsq.core.terms import Term
 
 _MOST_TERMS_SWEPT_IN_DECIMALS = 25
-# A short solve loses at most 12 digits and half as many again, and 9 more to a small estimate: 30 are left.
-_SHORT_DIGITS, _MOST_DIGITS_LOST_IN_SWEEP, _MOST_DIGITS_BELOW_USUAL = 57, 12, 9
 _ZERO, _ONE = Decimal(0), Decimal(1)
 _LAST_BIT = Decimal((EPSILON / 2) ** 2)
 _ALL_BUT_EXPLAINED = Decimal("1e-14")
@@ -29,30 +29,17 @@ class ExactSolution:
     The table stays in the whole-number units of each column. A figure gets its unit when it is asked for.
     """
 
-    def __init__(
-        self, terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | None, may_be_short: bool = False
-    ) -> None:
-        self._terms = terms
+    def __init__(self, terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | None) -> None:
+        self._terms, self._weights, self._count = terms, weights, len(y)
         self._has_intercept = terms[0].column is None
         self._sums, self._readings, self._centres, self._weight_reading = exact_sums(terms, x, y, weights)
         self._highest_power = max([term.power for term in terms])
         # Each sum of squares' power of ten.
         self._sizes = [Decimal(total).adjusted() for total in self._sums.diagonal().tolist()]
-        digits = max(self._sizes) + 1
-
-        # Only to tell zero from nearly zero takes every digit, and most tables have nothing near it.
-        self.is_short = may_be_short and 2 < len(terms) <= _MOST_TERMS_SWEPT_IN_DECIMALS and digits > 20
-        if self.is_short:
-            self._solve(_SHORT_DIGITS, _ZERO)
-            self.is_short = self._is_far_from_zero()
-        if not self.is_short:
-            # With D digits in the sums, rounding leaves under 10^-(D + 60) of a unit, while a figure that is
-            # not zero is far above 10^-(D + 45). Whatever lies below that is exactly zero.
-            digits += self._digits_lost_to_centres()
-            self._solve(3 * digits + 60, _power(10, -digits - 45))
-
-    def _solve(self, digits: int, floor: Decimal) -> None:
-        terms, self.context, self._floor = self._terms, decimals(digits), floor
+        # With D digits in the sums, rounding leaves under 10^-(D + 60) of a unit, while a figure that is not
+        # zero is far above 10^-(D + 45). Whatever lies below that is exactly zero.
+        digits = max(self._sizes) + 1 + self._digits_lost_to_centres()
+        self.context, self._floor = decimals(3 * digits + 60), _power(10, -digits - 45)
         with localcontext(self.context):
             powers = [term.power for term in terms] + [1]
             self._units = [
@@ -66,29 +53,10 @@ class ExactSolution:
             self.terms = [terms[at] for at in self._kept]
             self._shares = [self._shares_of(at) for at in self._kept]
             centred = self._table[:, -1].tolist()
-            self._in_units: list[Any] = [
-                sum([share * centred[at] for at, share in shares]) for shares in self._shares
+            self.estimates = [
+                self._in_own_units(at, sum([share * centred[other] for other, share in shares]))
+                for at, shares in zip(self._kept, self._shares)
             ]
-            self.estimates = list(map(self._estimate, self._kept, self._in_units))
-
-    def _is_far_from_zero(self) -> bool:
-        """Whether no pivot, estimate or SSR is what a long cancellation left."""
-        sizes = self._sizes
-        *centred, ssr = self._table[:, -1].tolist()
-        if len(self._kept) < len(centred) or ssr <= 0 or not all([*centred, *self._in_units]):
-            return False
-        pivots: list[Any] = [*(step.pivot for step in self._steps), ssr]
-        if sum(sizes) - sum([pivot.adjusted() for pivot in pivots]) > _MOST_DIGITS_LOST_IN_SWEEP:
-            return False
-        for at, (estimate, shares) in enumerate(zip(self._in_units, self._shares)):
-            least = (sizes[-1] - sizes[at]) // 2 - _MOST_DIGITS_BELOW_USUAL
-            if centred[at].adjusted() <= least or estimate.adjusted() <= least:
-                return False
-            for other, share in shares[1:]:
-                usual = (sizes[-1] - sizes[other]) // 2 + share.adjusted()
-                if estimate.adjusted() <= usual - _MOST_DIGITS_BELOW_USUAL:
-                    return False
-        return True
 
     def _digits_lost_to_centres(self) -> int:
         """Taking a centre out of a power magnifies errors by the same power of its distance from zero."""
@@ -136,7 +104,15 @@ class ExactSolution:
         # A logarithm near zero is still rounded as a number near one is.
         least = 1 / self._units[at] ** 2 if self._terms[at].log_reference else 0
         origin = self._origins[at]
-        return self._sums[at, at] + (origin * origin + least) * self._sums[0, 0]
+        return self._sums[at, at] + (origin * origin + least) * self._total_weight
+
+    @cached_property
+    def _total_weight(self) -> Decimal:
+        """About, in the weights' units."""
+        if self._weights is None:
+            return Decimal(self._count)
+        size = magnitude(self._weights)
+        return Decimal((self._weights / size).sum()) * Decimal(size) / self._weight_unit
 
     def _rounding(self, at: int) -> Decimal:
         return (
@@ -157,7 +133,7 @@ class ExactSolution:
                 shares.append((other, comb(higher.power, gap) * (-origin) ** gap))
         return shares
 
-    def _estimate(self, at: int, in_units: Any) -> Decimal:
+    def _in_own_units(self, at: int, in_units: Any) -> Decimal:
         reading = self._readings[at]
         per_unit = _power(reading.base, -reading.exponent * self._terms[at].power)
         return in_units * self._units[-1] * per_unit if abs(in_units) > self._floor else _ZERO
@@ -182,6 +158,16 @@ class ExactSolution:
             in_units = [_quadratic_form(table, shares) for shares in self._shares]
         return [WIDE.divide(variance, self._squares_unit[at]) for at, variance in zip(self._kept, in_units)]
 
+    def estimate(self, at: int) -> Decimal:
+        return self.estimates[at]
+
+    def figures(self, df: int) -> Figures:
+        with localcontext(WIDE):
+            variance = self.ssr / df if df else Decimal("NaN")
+            errors = [(one * variance).sqrt() for one in self.variances]
+            t = map(truediv, self.estimates, errors)
+            return Figures(list(map(float, self.estimates)), list(map(float, errors)), list(map(float, t)))
+
     @cached_property
     def spreads(self) -> list[Decimal]:
         return [self._squares(at, self._spread(at)) for at in self._kept]
@@ -201,7 +187,7 @@ class ExactSolution:
     @cached_property
     def centred_estimates(self) -> list[Decimal]:
         with localcontext(self.context):
-            return [self._estimate(at, self._table[at, -1]) for at in self._kept]
+            return [self._in_own_units(at, self._table[at, -1]) for at in self._kept]
 
     @cached_property
     def whitener(self) -> Numbers:

@@ -9,9 +9,6 @@ from xl_lsq.core.solver.reading import ZEROS_AND_ONES, Reading, read
 from xl_lsq.core.terms import Term
 
 _MOST_ROWS_AS_INTS = 100
-# In a table of this many values, the cost is in the calls, so all its columns go through each call together.
-_VALUES_TAKEN_TOGETHER = range(61, 4000)
-_MOST_BITS_TAKEN_TOGETHER = 100
 
 
 class ExactSums(NamedTuple):
@@ -38,9 +35,6 @@ def exact_sums(terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | N
     readings.append(read(y))
     weight_reading = ZEROS_AND_ONES if weights is None else read(weights)
 
-    if weights is None and len(y) * len(terms) in _VALUES_TAKEN_TOGETHER and _are_plain(terms, readings):
-        table = limbs.cross_products([*(term.values(x) for term in terms), y], readings, [*centres, 0.0])
-        return ExactSums(table, readings, centres, weight_reading)
     whole: Any = ints if len(y) <= _MOST_ROWS_AS_INTS else limbs
     total: Any = None
     for rows in [slice(None)] if whole is ints else blocks(len(y), 4 * len(terms) + 4):
@@ -57,9 +51,3 @@ def exact_sums(terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | N
         products = whole.dot_products(weighted, columns)
         total = products if total is None else total + products
     return ExactSums(total, readings, centres, weight_reading)
-
-
-def _are_plain(terms: Sequence[Term], readings: Sequence[Reading]) -> bool:
-    return all(term.power == 1 for term in terms) and all(
-        one.bits is not None and one.bits < _MOST_BITS_TAKEN_TOGETHER for one in readings
-    )

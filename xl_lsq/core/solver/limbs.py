@@ -69,37 +69,6 @@ def dot_products(left: Sequence[Floats], right: Sequence[Floats]) -> Numbers:
     return _join(_join(sums.astype(np.int64).astype(object), right).T, left).T
 
 
-def cross_products(
-    columns: Sequence[Floats], readings: Sequence[Reading], centres: Sequence[float]
-) -> Numbers:
-    """`convert` and `dot_products` for all columns of a short table at once. Each reading has its `bits`."""
-    count, size = len(columns), len(columns[0])
-    table = np.empty((count, size + 1))
-    table[:, :-1], table[:, -1] = columns, centres
-    table *= np.array([one.scale for one in readings])[:, None]
-    limbs = _split(np.rint(table).ravel(), max([one.bits or 0 for one in readings])).reshape(-1, size + 1)
-    limbs = limbs[:, :-1] - limbs[:, -1:]
-    pairs, gathering, places, mirror = _triangle(len(limbs) // count, count)
-    by_place = ((limbs @ limbs.T).take(pairs) @ gathering).astype(np.int64)
-    return (by_place.astype(object) @ places).take(mirror)
-
-
-@lru_cache(maxsize=64)
-def _triangle(limbs: int, count: int) -> tuple[Ints, Floats, Numbers, Ints]:
-    """How the products of limbs become a symmetric table.
-
-    For each entry of its upper half, where its limbs' products are; a matrix that adds up those of one place;
-    what each place is worth; and where each entry of the whole table is in the half.
-    """
-    rows, columns = np.triu_indices(count)
-    mirror = np.empty((count, count), np.intp)
-    mirror[rows, columns] = mirror[columns, rows] = range(len(rows))
-    left, right = np.divmod(np.arange(limbs * limbs), limbs)
-    pairs = (left * count + rows[:, None]) * limbs * count + right * count + columns[:, None]
-    gathering = ((left + right)[:, None] == np.arange(2 * limbs - 1)).astype(float)
-    return pairs, gathering, np.array([1 << _BITS * at for at in range(2 * limbs - 1)], object), mirror
-
-
 def _join(sums: Numbers, parts: Sequence[Floats]) -> Numbers:
     if sums.shape[1] == len(parts):
         return sums

@@ -11,32 +11,14 @@ from xl_lsq.core.arrays import EPSILON, Bools, Columns, Floats
 from xl_lsq.core.solver.fine_sums import fine_sums
 from xl_lsq.core.solver.rough_sums import RoughSums, diagonal, rough_sums
 from xl_lsq.core.solver.rounding import Rounding, fine_rounding, rough_rounding
-from xl_lsq.core.solver.sweep import Solution, Step, sweep, whitener_of
+from xl_lsq.core.solver.solution import Figures, figures_of
+from xl_lsq.core.solver.sweep import Step, sweep, whitener_of
 from xl_lsq.core.terms import Term
 
 _MOST_ERROR = 5e-13
 _MOST_ERROR_IN_VARIANCES = 1e-11
 # Squares smaller than this may have lost digits to underflow.
 _LEAST_SQUARES = 1e-200
-
-
-@dataclass(eq=False)
-class _Solution:
-    terms: Sequence[Term]
-    estimates: Sequence[Decimal]
-    variances: Sequence[Decimal]
-    spreads: Sequence[Decimal]
-    ssr: Decimal
-    explained: Decimal
-    centres: Sequence[float]
-    centred_estimates: Sequence[Decimal]
-    slack: Sequence[float]
-    steps: Sequence[Step]
-    typed: None = None
-
-    @property
-    def whitener(self) -> Floats:
-        return whitener_of(self.steps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,19 +36,30 @@ class Attempt:
     slack: Floats
     steps: list[Step]
 
-    def solution(self, terms: Sequence[Term]) -> Solution:
-        return _Solution(
-            terms=terms,
-            estimates=_decimals(self.estimates),
-            variances=_decimals(self.variances),
-            spreads=_decimals(self.spreads),
-            ssr=Decimal(float(self.ssr)),
-            explained=Decimal(float(self.explained)),
-            centres=self.centres.tolist(),
-            centred_estimates=_decimals(self.centred_estimates),
-            slack=self.slack.tolist(),
-            steps=self.steps,
+
+class QuickSolution:
+    """See `Solution`."""
+
+    typed = None
+
+    def __init__(self, terms: Sequence[Term], solved: Attempt) -> None:
+        self.terms, self._solved = terms, solved
+        self.centred_estimates = _decimals(solved.centred_estimates)
+        self.variances, self.spreads = _decimals(solved.variances), _decimals(solved.spreads)
+        self.ssr, self.explained = Decimal(float(solved.ssr)), Decimal(float(solved.explained))
+        self.centres, self.slack = solved.centres.tolist(), solved.slack.tolist()
+
+    def estimate(self, at: int) -> Decimal:
+        return Decimal(self._solved.estimates[at])
+
+    def figures(self, df: int) -> Figures:
+        return figures_of(
+            self._solved.estimates, np.sqrt(self._solved.variances), float(self._solved.ssr), df
         )
+
+    @property
+    def whitener(self) -> Floats:
+        return whitener_of(self._solved.steps)
 
 
 def _decimals(values: Floats) -> list[Decimal]:

@@ -11,10 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from xl_lsq.core.arrays import Floats, Ints
+from xl_lsq.core.solver.pairs import lost_in_product
+from xl_lsq.core.solver.sweep import WIDE
 
 _TYPED_DIGITS = 15
 _LARGEST_EXACT_POWER_OF_TEN = 22
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(_LARGEST_EXACT_POWER_OF_TEN + 1)])
+# From each of these up, 15 digits have one decimal place fewer.
+_DECADES = np.array([float(f"1e{_TYPED_DIGITS - places}") for places in range(len(_POWERS_OF_TEN), -1, -1)])
+# Zero, then what is too small for an exact power of ten to scale, each decade, and what is too large.
+_BOUNDS = np.append(5e-324, _DECADES)
+_SCALES = np.array([1.0, np.nan, *_POWERS_OF_TEN[::-1], np.nan])
 MANTISSA_BITS = 53
 MOST_BITS_IN_A_DOUBLE = 990
 
@@ -105,22 +112,48 @@ def _read_typed(values: Floats, largest: float) -> Reading | None:
     return Reading(10, int(parts[1][values != 0].min()), None) if parts else None
 
 
+def _fifteen_digits(values: Floats) -> tuple[Floats, Floats]:
+    """The nearest whole numbers of 15 digits, and the exact powers of ten that scaled them, or NaN."""
+    scales = _SCALES.take(_BOUNDS.searchsorted(np.abs(values), "right"))
+    return np.rint(values * scales), scales
+
+
 def _decimal_parts(values: Floats) -> tuple[Floats, Ints] | None:
     """Each value as a 15-digit whole number and a power of ten; None if some value has no such form."""
-    with np.errstate(all="ignore"):
-        places = _TYPED_DIGITS - 1 - np.floor(np.log10(np.abs(values)))
-        places = np.clip(places, 0, _LARGEST_EXACT_POWER_OF_TEN).astype(np.intp)
-        scales = _POWERS_OF_TEN[places]
-        mantissas = np.rint(values * scales)
-        unproven = (mantissas / scales != values) | (np.abs(mantissas) >= 1e15)
-    exponents = -places
-    for at in np.flatnonzero(unproven):
+    mantissas, scales = _fifteen_digits(values)
+    exponents = -_POWERS_OF_TEN.searchsorted(scales)
+    for at in np.flatnonzero(mantissas / scales != values):
         text = f"{values[at]:.14e}"
         if float(text) != values[at]:
             return None
         digits, power = text.split("e")
         mantissas[at], exponents[at] = int(digits.replace(".", "")), int(power) - _TYPED_DIGITS + 1
     return mantissas, exponents
+
+
+def typed_remainders(table: Floats) -> tuple[Floats, list[bool]]:
+    """What each value lacks of the number that it stands for, and whether each line was typed."""
+    mantissas, scales = _fifteen_digits(table)
+    are_typed = (mantissas / scales == table).all(axis=1)
+    typed = are_typed.tolist()
+    # Often only the first line is typed, and it is the intercept's.
+    if any(typed[1:]) or (typed[0] and not _are_equal(np.rint(table[0]), table[0])):
+        scaled = table * scales
+        remainders = (
+            (mantissas - scaled - lost_in_product(table, scales, scaled)) / scales * are_typed[:, None]
+        )
+    else:
+        remainders = np.zeros(table.shape)
+    if math.isnan(np.vdot(scales, scales)):
+        for line in np.flatnonzero(np.isnan(scales).any(axis=1)):
+            reading, values = read(table[line]), table[line].tolist()
+            typed[line] = reading.is_typed
+            remainders[line] = (
+                [WIDE.subtract(to_decimal(value, True), Decimal(value)) for value in values]
+                if reading.is_typed
+                else 0.0
+            )
+    return remainders, typed
 
 
 def _binary_parts(values: Floats) -> tuple[Floats, Ints]:

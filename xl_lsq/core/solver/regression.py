@@ -14,17 +14,21 @@ import numpy as np
 
 from xl_lsq.core.arrays import EPSILON, Columns, Floats, Numbers, blocks
 from xl_lsq.core.solver.exact import ExactSolution
-from xl_lsq.core.solver.quick import attempt
+from xl_lsq.core.solver.paired import solve_in_pairs
+from xl_lsq.core.solver.paired_solution import PairedSolution
+from xl_lsq.core.solver.quick import QuickSolution, attempt
 from xl_lsq.core.solver.reading import to_decimal
-from xl_lsq.core.solver.sweep import WIDE, Solution
+from xl_lsq.core.solver.solution import Solution
+from xl_lsq.core.solver.sweep import WIDE
 from xl_lsq.core.terms import Term
 
-# Up to these sizes an exact solve costs about what one in doubles does.
-_MOST_VALUES_SOLVED_EXACTLY = 12_000
-_MOST_TERMS_SOLVED_EXACTLY = 8
+# Up to these sizes, a solve in pairs or an exact one costs about what one in doubles does.
+_MOST_VALUES_ROUNDED_CORRECTLY = 12_000
+_MOST_ROWS_IN_PAIRS, _MOST_TERMS_SOLVED_EXACTLY = 500, 8
+# With fewer terms, the exact solve is the quicker.
+_LEAST_TERMS_IN_PAIRS = 4
 # So few values are all worked out in decimals, and come out correctly rounded.
 _MOST_VALUES_IN_DECIMALS = 200
-_MOST_CANCELLED_IF_SHORT = 11
 
 
 class Regression:
@@ -33,21 +37,23 @@ class Regression:
         self.solution = self._solve()
 
     def _solve(self) -> Solution:
-        size = len(self.terms)
-        is_large = size > _MOST_TERMS_SOLVED_EXACTLY or size * len(self.y) > _MOST_VALUES_SOLVED_EXACTLY
-        if is_large and all(term.power == 1 for term in self.terms):
-            quick = attempt(self.terms, self.x, self.y, self.weights)
-            if quick.is_trusted:
-                return quick.solution(self.terms)
-        return self.exact
+        problem, size = (self.terms, self.x, self.y, self.weights), len(self.terms)
+        is_small = size * len(self.y) <= _MOST_VALUES_ROUNDED_CORRECTLY
+        if is_small and size >= _LEAST_TERMS_IN_PAIRS and len(self.y) <= _MOST_ROWS_IN_PAIRS:
+            return solve_in_pairs(*problem) or self.exact
+        if (is_small and size <= _MOST_TERMS_SOLVED_EXACTLY) or any(term.power > 1 for term in self.terms):
+            return self.exact
+        quick = attempt(*problem)
+        return QuickSolution(self.terms, quick) if quick.is_trusted else self.exact
 
     @cached_property
     def exact(self) -> ExactSolution:
-        return ExactSolution(self.terms, self.x, self.y, self.weights, may_be_short=True)
-
-    @cached_property
-    def _unshortened(self) -> ExactSolution:
         return ExactSolution(self.terms, self.x, self.y, self.weights)
+
+    @property
+    def precise(self) -> ExactSolution | PairedSolution:
+        """A solution with more digits than doubles have."""
+        return self.solution if isinstance(self.solution, PairedSolution) else self.exact
 
     @cached_property
     def whitener(self) -> Floats:
@@ -123,8 +129,11 @@ class Regression:
         return self._evaluate(len(x[0]), in_doubles, partial(self._combine_decimals, x, y))
 
     def _combine_decimals(self, x: Columns, y: Floats | None, rows: Any) -> list[Any]:
-        totals = _combined(self.exact, x, y, rows)
-        return (_combined(self._unshortened, x, y, rows) or []) if totals is None else totals
+        totals = _combined(self.precise, x, y, rows)
+        if doubtful := [at for at, total in enumerate(totals) if total is None]:
+            for at, total in zip(doubtful, _combined(self.exact, x, y, np.arange(len(x[0]))[rows][doubtful])):
+                totals[at] = total
+        return totals
 
     def _evaluate(
         self,
@@ -148,29 +157,32 @@ def _distance_from_typed(values: Floats) -> Floats:
     return sizes * ((np.rint(values) != values) | (sizes > 2.0**52))
 
 
-def _combined(exact: ExactSolution, x: Columns, y: Floats | None, rows: Any) -> list[Any] | None:
-    """None if a short solution has too few digits for some row."""
+def _combined(solution: ExactSolution | PairedSolution, x: Columns, y: Floats | None, rows: Any) -> list[Any]:
+    """None for a row at which the solution has too few digits to round correctly."""
     totals: list[Any] = []
-    with localcontext(exact.context):
-        estimates: list[Any] = exact.centred_estimates
-        columns = _decimal_terms(exact, x, rows)
+    with localcontext(solution.context):
+        estimates: list[Any] = solution.centred_estimates
+        slack = list(map(Decimal, solution.slack)) if any(solution.slack) else []
+        columns = _decimal_terms(solution, x, rows)
         if y is not None:
-            estimates = [1, *(-estimate for estimate in estimates)]
-            columns = [[to_decimal(value, exact.typed[-1]) for value in y[rows].tolist()], *columns]
+            estimates = [*(-estimate for estimate in estimates), 1]
+            columns.append([to_decimal(value, solution.typed[-1]) for value in y[rows].tolist()])
         for row in zip(*columns):
             parts = list(map(mul, estimates, row))
             total, largest = sum(parts, Decimal(0)), max(parts)
-            cancelled = largest.adjusted() - total.adjusted() if largest > 0 else 0
-            if exact.is_short and largest > 0 and (not total or cancelled > _MOST_CANCELLED_IF_SHORT):
-                return None
-            # What is left when all but the last digits cancel is zero.
-            totals.append(0 if cancelled > exact.context.prec // 2 else total)
+            if slack:
+                error = sum(map(mul, slack, map(abs, row)))
+                totals.append(total if float(total - error) == float(total + error) else None)
+            else:
+                # What is left when all but the last digits cancel is zero.
+                cancelled = largest.adjusted() - total.adjusted() if largest > 0 else 0
+                totals.append(0 if cancelled > solution.context.prec // 2 else total)
     return totals
 
 
-def _decimal_terms(exact: ExactSolution, x: Columns, rows: Any) -> list[list[Decimal]]:
+def _decimal_terms(solution: ExactSolution | PairedSolution, x: Columns, rows: Any) -> list[list[Decimal]]:
     columns: list[list[Decimal]] = []
-    for term, centre, is_typed in zip(exact.terms, exact.centres, exact.typed):
+    for term, centre, is_typed in zip(solution.terms, solution.centres, solution.typed):
         if term.power == 1:
             origin = to_decimal(centre, is_typed)
             centred = [to_decimal(value, is_typed) - origin for value in term.values(x, rows).tolist()]

@@ -1,14 +1,13 @@
-"""The one solve of the normal equations, and what it yields."""
+"""The solve of the normal equations, written once for doubles and for decimals."""
 
 from collections.abc import Callable, Sequence
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from decimal import MAX_EMAX, MIN_EMIN, Context
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from xl_lsq.core.arrays import Ints, Numbers
-from xl_lsq.core.terms import Term
 
 
 @lru_cache(maxsize=256)
@@ -78,44 +77,3 @@ def whitener_of(steps: Sequence[Step]) -> Numbers:
         np.array([WIDE.sqrt(WIDE.plus(pivot)) for pivot in pivots]) if pivots.dtype == object else pivots**0.5
     )
     return rows / lengths[:, None]
-
-
-class Solution(Protocol):
-    """Lists run over `terms`: those that were kept. A centred term is (values - centre) ^ power."""
-
-    @property
-    def terms(self) -> Sequence[Term]: ...
-
-    @property
-    def estimates(self) -> Sequence[Decimal]: ...
-
-    @property
-    def variances(self) -> Sequence[Decimal]:
-        """Each estimate's, were the residual variance 1."""
-
-    @property
-    def spreads(self) -> Sequence[Decimal]:
-        """Each term's sum of squares about its mean (about zero without an intercept)."""
-
-    @property
-    def ssr(self) -> Decimal: ...
-
-    @property
-    def explained(self) -> Decimal: ...
-
-    @property
-    def centres(self) -> Sequence[float]: ...
-
-    @property
-    def centred_estimates(self) -> Sequence[Decimal]: ...
-
-    @property
-    def slack(self) -> Sequence[float]:
-        """How far each centred estimate may be from the exact one."""
-
-    @property
-    def whitener(self) -> Numbers: ...
-
-    @property
-    def typed(self) -> Sequence[bool] | None:
-        """Whether each term, then y, was read as typed decimals. None marks a solution in doubles."""

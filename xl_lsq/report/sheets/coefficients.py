@@ -37,7 +37,7 @@ def add_coefficients(book: Book, content: Content) -> None:
     page.header([*headings, Cell("In plain words", style="left")])
     for row, parameter, vif in zip(content.coefficients, fit.estimate.parameters, vifs):
         # A factor such as 1.0003 differs from 1 only in its later digits.
-        is_near_one = parameter.is_logarithm and abs(row["estimate"] - 1) < 0.01
+        is_near_one = parameter.is_factor and abs(row["estimate"] - 1) < 0.01
         size = max(abs(row["estimate"]), row["std_error"])
         shown = significant(size, 9 if is_near_one else 6)
         cells = [
@@ -49,7 +49,7 @@ def add_coefficients(book: Book, content: Content) -> None:
         cells += [Cell(row["lower"], shown), Cell(row["upper"], shown)]
         cells.append(Cell(vif if has_vif else None, "#,##0.0"))
         is_base = fit.model.shape.name == "exponential" and row["term"] == "b"
-        verdict = _verdict(row, 1 if parameter.is_logarithm or is_base else 0)
+        verdict = _verdict(row, 1 if parameter.is_factor or is_base else 0)
         page.line([*cells, Cell(verdict, style="left")], "ruled")
     page.paragraph(
         f"The true value probably lies between Lower and Upper ({content.percent} confidence). "
