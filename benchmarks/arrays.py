@@ -19,9 +19,10 @@ def table(rows: int, width: int, rng: np.random.Generator) -> tuple[np.ndarray, 
     return 2 + x @ rng.normal(size=width) + rng.normal(size=rows), x
 
 
-def table_with_idle_columns(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def table_with_idle_columns(is_typed: bool, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     y, x = table(100_000, 10, rng)
-    return y, np.hstack([x, rng.normal(size=x.shape)])
+    x = np.hstack([x, rng.normal(size=x.shape)])
+    return (y.round(2), x.round(2)) if is_typed else (y, x)
 
 
 def statsmodels_errors(data: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
@@ -93,14 +94,17 @@ def races() -> Iterator[Race]:
             lambda data: standard_errors(data["y"], data.drop("y")),
             polars_ds_errors,
         )
-    yield Race(
-        "fit with standard errors, 100,000 × 20, of which 10 have no effect",
-        "statsmodels",
-        10,
-        table_with_idle_columns,
-        lambda data: standard_errors(*data),
-        statsmodels_errors,
-    )
+    for is_typed in (False, True):
+        yield Race(
+            "fit with standard errors, 100,000 × 20, of which 10 have no effect"
+            + ", typed to 2 places" * is_typed,
+            "statsmodels",
+            10,
+            partial(table_with_idle_columns, is_typed),
+            lambda data: standard_errors(*data),
+            statsmodels_errors,
+            15,
+        )
     work = "fit_by, 10,000 groups of 24"
     yield Race(
         work,

@@ -262,3 +262,36 @@ def test_a_wild_row_that_the_first_guess_missed_costs_no_digits():
         assert (
             worst_digits([*quick.estimates, quick.ssr], list(map(float, [*exact.estimates, exact.ssr]))) >= 13
         )
+
+
+@pytest.mark.parametrize("order", ["random", "sorted", "halves", "waves"])
+def test_the_error_estimate_holds_however_the_rows_are_ordered(order, monkeypatch):
+    monkeypatch.setattr("xl_lsq.core.solver.quick.fine_sums", lambda *_: None)
+    rng, terms, rows = np.random.default_rng(0), [INTERCEPT, Term("x", 0)], np.arange(100_000)
+    for _ in range(25):
+        x = rng.uniform(-2, 2, len(rows))
+        x = np.sort(x) if order == "sorted" else x + 9 * np.sin(rows * np.pi / 128) * (order == "waves")
+        # None of these has a slope, but the residuals' products with x grow large before they cancel.
+        misfit = {
+            "random": 0,
+            "sorted": 9 * x**2,
+            "halves": 9 * x * np.sign(rows - 49_999.5),
+            "waves": 9 * np.cos(rows * np.pi / 128),
+        }
+        y = rng.normal(size=len(rows)) + misfit[order]
+        quick, exact = attempt(terms, [x], y, None), ExactSolution(terms, [x], y, None)
+        assert abs(quick.estimates[1] - float(exact.estimates[1])) < quick.slack[1]
+
+
+def test_idle_predictors_mostly_need_no_second_pass(monkeypatch):
+    monkeypatch.setattr("xl_lsq.core.solver.quick.fine_sums", lambda *_: None)
+    rng, terms = np.random.default_rng(0), [INTERCEPT, *(Term(f"x{at}", at) for at in range(12))]
+    trusted = 0
+    for _ in range(20):
+        x = list(rng.normal(size=(12, 30_000)))
+        y = sum(x[:4]) + rng.normal(size=30_000)
+        if (quick := attempt(terms, x, y, None)).is_trusted:
+            trusted += 1
+            expected = list(map(float, ExactSolution(terms, x, y, None).estimates))
+            assert worst_digits(quick.estimates, expected) >= 12
+    assert trusted >= 13

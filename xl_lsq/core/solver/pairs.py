@@ -89,3 +89,9 @@ def cross_products(rows: Pair, factors: Pair | None) -> Pair:
     tail += low
     mixed = (head + tail / 2).dot(tail.T)
     return head.dot(head.T), mixed + mixed.T
+
+
+def sums_of(values: Floats) -> Floats:
+    """Down each column, with one rounding however the values cancel."""
+    heads, tails = cut(values, 4 * np.abs(values).sum(axis=0))
+    return heads.sum(axis=0) + tails.sum(axis=0)

@@ -9,6 +9,7 @@ import numpy as np
 
 from xl_lsq.core.arrays import EPSILON, Bools, Columns, Floats
 from xl_lsq.core.solver.fine_sums import fine_sums
+from xl_lsq.core.solver.pairs import lost_in_product, sums_of
 from xl_lsq.core.solver.rough_sums import RoughSums, diagonal, rough_sums
 from xl_lsq.core.solver.rounding import Rounding, fine_rounding, rough_rounding
 from xl_lsq.core.solver.solution import Figures, figures_of
@@ -72,7 +73,7 @@ def attempt(terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | None
     sums = rough_sums(terms, x, y, weights)
     solved = _Solved(terms, sums)
     correction, ssr = sums.table[:-1, -1], sums.table[-1, -1]
-    rounding = rough_rounding(sums, correction, solved.norms, y.shape[-1])
+    rounding = rough_rounding(sums, correction, solved.norms, solved.inverse, y.shape[-1])
     first = solved.attempt(sums.guess, sums.centres, correction, ssr, rounding)
     if y.ndim == 2 or first.is_trusted or not solved.has_variances(rounding):
         return first
@@ -116,15 +117,14 @@ class _Solved:
             moves = (self._centres - origins) * start
             centred[0] += moves.sum(axis=0)
             slack[0] += EPSILON * np.abs(moves).sum(axis=0)
-            shares, parts = -(self._centres + self._offsets), -(origins + self._offsets) * start
-            shares[0], parts[0] = 1.0, start[0]
-            estimates[0] = parts.sum(axis=0) + (shares * step).sum(axis=0)
+            shares = -(self._centres + self._offsets)
+            shares[0] = 1.0
+            estimates[0], lost = self._intercept(start, origins, shares * step)
             sensitivity = (shares[:, None] * inverse).sum(axis=0)
             variances[0] = (shares * sensitivity).sum(axis=0)
-            errors[0] = rounding.in_estimates(sensitivity[None], variances[:1])[0]
-            errors[0] += EPSILON / 2 * np.abs(parts).sum(axis=0)
+            errors[0] = rounding.in_estimates(sensitivity[None], variances[:1])[0] + lost
         is_trusted = (
-            (errors + EPSILON * np.abs(start) < _MOST_ERROR * np.abs(estimates)).all(axis=0)
+            (errors + EPSILON * np.abs(estimates) < _MOST_ERROR * np.abs(estimates)).all(axis=0)
             & (rounding.in_ssr() < _MOST_ERROR * ssr)
             & self.has_variances(rounding)
         )
@@ -143,3 +143,17 @@ class _Solved:
             slack,
             self._steps,
         )
+
+    def _intercept(self, start: Floats, origins: Floats, steps: Floats) -> tuple[Any, Any]:
+        """With a bound on its rounding. It may be all that is left of large parts."""
+        if start.ndim > 1:
+            parts = -(origins + self._offsets) * start
+            parts[0] = start[0]
+            return parts.sum(axis=0) + steps.sum(axis=0), EPSILON * (np.abs(parts) / 2 + np.abs(steps)).sum(
+                axis=0
+            )
+        places = -np.array([origins, self._offsets])
+        places[0, 0] = 1.0
+        parts = places * start
+        total = sums_of(np.concatenate((*parts, *lost_in_product(places, start, parts), steps)))
+        return total, EPSILON * np.abs(steps).sum()

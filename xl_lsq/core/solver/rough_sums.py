@@ -5,7 +5,9 @@ guess's residuals, so their rounding touches only a small correction.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +21,20 @@ from xl_lsq.core.arrays import (
     runs_of,
     thinned,
 )
+from xl_lsq.core.solver.pairs import sums_of
 from xl_lsq.core.solver.sweep import sweep
 from xl_lsq.core.terms import Term
+
+
+class Runs(NamedTuple):
+    """What the runs of a long table show of it. Arrays run over the terms and then y."""
+
+    number: int
+    # For each cross-product, the root of the sum of its squares in each run.
+    sizes: Floats
+    # The share of the column's values that repeat.
+    repetition: Floats
+    is_weighted: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +45,9 @@ class RoughSums:
     centres: Floats
     # For the centred terms.
     guess: Floats
-    # No value in the column exceeds this in size.
+    # The length of the column's longest run, which no value exceeds.
     peaks: Floats
-    # The share of the column's values that repeat; None if the table is too short for that to matter.
-    repetition: Floats | None
+    runs: Runs | None
 
 
 def diagonal(table: Floats) -> Floats:
@@ -62,21 +75,27 @@ def rough_sums(terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | N
         tables = _cross_products(stack if weights is None else stack * np.sqrt(weights[..., few]))
         return np.ascontiguousarray(tables.transpose(1, 2, 0)) if y.ndim == 2 else tables.sum(axis=0)
 
-    guess = _guess(table_of_stack())
-    if not is_long:
+    guess = _guess(pilot := table_of_stack())
+    if repetition is None:
         _put_residuals(stack[first:-1], y, guess, stack[-1])
         table = table_of_stack()
         return RoughSums(table, centres, guess, np.sqrt(diagonal(table)), None)
-    table = np.zeros((len(stack), len(stack)))
-    squares = []
+    guess = _without_idle_terms(guess, pilot, first, stack.shape[-1])
+    table, squares = np.zeros((2, len(stack), len(stack)))
+    diagonals, pulls = [], []
     for tables in (
         _tables_from_columns(terms, x, y, weights, centres, guess)
         if matrix is None
         else _tables_from_rows(matrix, y, weights, centres, guess)
     ):
         table += tables.sum(axis=0)
-        squares.append(tables.diagonal(0, 1, 2).copy())
-    return RoughSums(table, centres, guess, np.sqrt(np.concatenate(squares).max(axis=0)), repetition)
+        squares += np.einsum("rij,rij->ij", tables, tables)
+        diagonals.append(tables.diagonal(0, 1, 2).copy())
+        pulls.append(tables[:, -1].copy())
+    # In sorted rows the residuals drift, and these sums grow large before they cancel.
+    table[-1] = table[:, -1] = sums_of(np.concatenate(pulls))
+    runs = Runs(sum(map(len, pulls)), np.sqrt(squares), repetition, weights is not None)
+    return RoughSums(table, centres, guess, np.sqrt(np.concatenate(diagonals).max(axis=0)), runs)
 
 
 def _matrix_of(terms: Sequence[Term], x: Columns) -> Floats | None:
@@ -174,6 +193,18 @@ def _guess(table: Floats) -> Floats:
     squares[...] = np.where(squares > 0, squares * (1 + 1e-13), 1.0)
     sweep(table)
     return table[:-1, -1].copy()
+
+
+def _without_idle_terms(guess: Floats, swept: Floats, first: int, count: int) -> Floats:
+    """For a term whose effect the few rows cannot see, zero is likely a far better guess."""
+    inverse, variance = -swept[:-1, :-1], swept[-1, -1] / count
+    idle = first + np.flatnonzero((guess**2 < 9 * variance * inverse.diagonal())[first:])
+    with suppress(np.linalg.LinAlgError):
+        pull = np.linalg.solve(inverse[idle][:, idle], guess[idle])
+        # Terms that move together may matter together.
+        if guess[idle] @ pull < (2 * len(idle) + 9) * variance:
+            return guess - inverse[:, idle] @ pull
+    return guess
 
 
 def _repetition(stack: Floats, terms: Sequence[Term], is_unweighted: bool) -> Floats:

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xl_lsq.core.arrays import EPSILON, Floats
+from xl_lsq.core.arrays import EPSILON, ROWS_IN_A_RUN, Floats
 from xl_lsq.core.solver.fine_sums import FineSums
-from xl_lsq.core.solver.rough_sums import RoughSums
+from xl_lsq.core.solver.rough_sums import RoughSums, Runs
 
 
 class Rounding(NamedTuple):
@@ -28,30 +28,51 @@ class Rounding(NamedTuple):
         return 2 * self.of_rows * self.residual_norm + self.of_sums * (self.reach + self.residual_norm) ** 2
 
 
-def rough_rounding(sums: RoughSums, correction: Floats, norms: Floats, count: int) -> Rounding:
+def rough_rounding(
+    sums: RoughSums, correction: Floats, norms: Floats, inverse: Floats, count: int
+) -> Rounding:
     """This counts a typed decimal's distance from its double."""
-    guess, centres, peaks, repetition = sums.guess, sums.centres, sums.peaks, sums.repetition
-    sizes = norms[:-1] + np.abs(centres) * norms[0]
-    residual_norm = norms[-1]
-    reach = np.sqrt(((norms[:-1] * correction) ** 2).sum(axis=0))
-    # How much of each column's rounding can line up with any one direction.
-    if repetition is None:
-        exposures, y_repetition, of_residual_sums = sizes, 0.5, 2 * EPSILON
-        of_sums: Any = EPSILON * count**0.5
-    else:
-        exposures = repetition[:-1] * sizes + 0.6 * (peaks[:-1] + np.abs(centres) * peaks[0])
-        y_repetition = repetition[-1]
-        of_residual_sums = 8 * EPSILON * (y_repetition + 16 / count**0.5)
-        of_sums = EPSILON * (4 + 64 * repetition.min(axis=0) + 32 * repetition[:-1].max(axis=0))
-        # Once one wild row is in a sum, all that is added after it is rounded to that row's size.
-        of_sums += 20 * EPSILON * ((peaks / norms) ** 2).max()
+    guess, runs, residual_norm = sums.guess, sums.runs, norms[-1]
+    sizes = norms[:-1] + np.abs(sums.centres) * norms[0]
     y_size = np.sqrt(((guess * sizes) ** 2).sum(axis=0)) + residual_norm
-    of_rows = EPSILON * ((np.abs(guess) * exposures).sum(axis=0) + y_repetition * y_size)
-    of_equations = (
-        norms[:-1] * (of_sums * reach + of_residual_sums * residual_norm)
-        + EPSILON * exposures * residual_norm
+    moves = (norms[:-1] * correction) ** 2
+    reach = np.sqrt(moves.sum(axis=0))
+    if runs is None:
+        # In a short table, all of a column's rounding may line up with one direction.
+        of_sums: Any = EPSILON * count**0.5
+        of_rows = EPSILON * ((np.abs(guess) * sizes).sum(axis=0) + y_size / 2)
+        of_equations = norms[:-1] * of_sums * reach + EPSILON * (2 * norms[:-1] + sizes) * residual_norm
+        return Rounding(of_rows, of_equations, of_sums, reach, residual_norm)
+
+    # In a long one it averages out, but for that of repeated values and of wild rows. For what averages out,
+    # the factors below allow about five standard deviations.
+    repetition, by_chance = runs.repetition, count**-0.5
+    wildness = np.sqrt(np.maximum(0.0, sums.peaks**2 - 1.5 * ROWS_IN_A_RUN / count * norms**2))
+    exposures = repetition[:-1] * sizes + 0.6 * (wildness[:-1] + np.abs(sums.centres) * wildness[0])
+    fitted_norm = np.sqrt(((guess * norms[:-1]) ** 2).sum())
+    of_rows = EPSILON * (
+        np.abs(guess) @ exposures
+        + (repetition[-1] + 2 * by_chance) * y_size
+        + len(guess) ** 0.5 * by_chance * fitted_norm
+        + 0.6 * wildness[-1]
+    )
+    of_sums = EPSILON * (4 + len(guess) ** 0.5 / 2 + 64 * repetition.min() + 32 * repetition[:-1].max())
+    # Once one wild row is in a sum, all that is added after it is rounded to that row's size.
+    of_sums += 20 * EPSILON * ((sums.peaks / norms) ** 2).max()
+    # Equal weights round alike, too.
+    of_products = 8 * repetition[-1] + 12 * by_chance + runs.is_weighted / 2
+    of_equations = norms[:-1] * of_sums * np.sqrt(_overlaps(runs, norms[:-1], inverse) @ moves) + EPSILON * (
+        12 * runs.sizes[-1, :-1]
+        + (of_products * norms[:-1] + exposures + 2 * by_chance * sizes) * residual_norm
     )
     return Rounding(of_rows, of_equations, of_sums, reach, residual_norm)
+
+
+def _overlaps(runs: Runs, norms: Floats, inverse: Floats) -> Floats:
+    """The square of how large each cross-product gets as it is summed or swept, for terms of unit length."""
+    summed = runs.number * (runs.sizes[:-1, :-1] / norms[:, None] / norms) ** 2
+    explained = np.abs(1 - 1 / (inverse.diagonal() * norms**2))
+    return np.clip(summed + explained[:, None] * explained, 1 / ROWS_IN_A_RUN, 1.0)
 
 
 def fine_rounding(sums: FineSums, step: Floats, norms: Floats, centres: Floats, rough: Rounding) -> Rounding:
