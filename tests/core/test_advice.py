@@ -300,4 +300,4 @@ def test_a_fan_along_one_of_several_predictors_is_found(slopes):
     def is_found(y, x):
         return "uneven" in " ".join(xl_lsq.fit(y, x).cautions)
 
-    assert share_of_samples(make, is_found) >= 0.8
+    assert share_of_samples(make, is_found, 600) >= (0.9 if len(slopes) == 2 else 0.85)

@@ -17,7 +17,8 @@ FALSE_ALARMS = 0.01
 BEND = "The data bend away from the equation"
 UNEVEN = "The spread is uneven"
 RUNS = "Neighbouring rows miss on the same side"
-_FALSE_ALARMS_FOR_A_FAN = 0.015
+# A fan is the hardest to see, so it has the largest share of the false alarms.
+_FALSE_ALARMS_FOR_A_FAN = 0.03
 _ROWS_TESTED = 4000
 _MOST_COLUMNS_TESTED = 100
 # In a large sample anything is significant, so a pattern must also be this large.
@@ -181,7 +182,8 @@ def _find_fan(inference: Inference, rows: np.ndarray, basis: Floats, residuals: 
     if not squares.any() or len(rows) < 12:
         return None
     x = inference.sample.x
-    # A sole predictor moves with the fitted values. Several share the false alarms of one more test.
+    # A sole predictor moves with the fitted values. Several share one test's false alarms, and the fitted
+    # values then get half as many.
     numeric = [at for at, one in enumerate(x) if one.levels is None and len(x) > 1][:_MOST_COLUMNS_TESTED]
     found, least_chance = None, 1.0
     for column in (None, *numeric):
@@ -189,7 +191,8 @@ def _find_fan(inference: Inference, rows: np.ndarray, basis: Floats, residuals: 
         deviances = len(rows) * np.log(np.exp(-_GROWTHS[:, None] * places) @ squares / squares.sum())
         growth = float(_GROWTHS[deviances.argmin()])
         if places.any() and math.exp(abs(growth) / 2) >= _LEAST_FAN_RATIO:
-            chance = special().chdtrc(1, -deviances.min()) * (1 if column is None else len(numeric))
+            shares = len(numeric) if column is not None else 2 if numeric else 1
+            chance = special().chdtrc(1, -deviances.min()) * shares
             if chance <= _FALSE_ALARMS_FOR_A_FAN and chance < least_chance:
                 found, least_chance = _Fan(growth, column), chance
     return found
