@@ -102,6 +102,16 @@ def test_the_true_shape_is_recommended_eight_times_in_ten(shape, rows):
     assert share_of_samples(lambda rng: [SHAPES[shape](x) + rng.normal(size=rows)], is_recommended, 40) >= 0.8
 
 
+@pytest.mark.parametrize("rows", [30, 100])
+def test_a_rising_quadratic_is_not_taken_for_half_of_an_s(rows):
+    x = np.linspace(1, 10, rows)
+
+    def is_recommended(y):
+        return str(compare(sample_from(y, x, None)).recommended.fit.model) == "quadratic"
+
+    assert share_of_samples(lambda rng: [5 + x**2 / 2 + rng.normal(size=rows)], is_recommended, 40) >= 0.8
+
+
 def test_a_perfect_line_is_not_given_a_curve():
     assert (
         str(compare(sample_from([3, 6, 9, 12, 15], [2, 4, 6, 8, 10], None)).recommended.fit.model) == "linear"

@@ -188,8 +188,10 @@ def shape_for_groups(sample: Sample, groups: Predictor, parts: Sequence[Sample])
     return line if lead > _TIE / 2 else shared
 
 
-def _complexity(candidate: Candidate) -> tuple[int, bool]:
-    return candidate.fit.estimate.rank, not candidate.fit.model.is_straight
+def _complexity(candidate: Candidate) -> tuple[int, bool, bool]:
+    """Half of an S looks like a quadratic. To promise a ceiling on that, the S must be clearly better."""
+    fit = candidate.fit
+    return fit.estimate.rank, not fit.model.is_straight, fit.model.shape.name == "logistic"
 
 
 def _is_tied(squares: Floats, best: Floats) -> bool:
