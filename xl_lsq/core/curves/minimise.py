@@ -8,29 +8,36 @@ from scipy.optimize import least_squares, leastsq
 from xl_lsq.core.arrays import Floats, thinned
 from xl_lsq.core.curves.polish import Minimum, polish
 from xl_lsq.core.curves.problem import Point, Problem
-from xl_lsq.core.curves.starts import with_linear_parameters
+from xl_lsq.core.curves.starts import Start, with_linear_parameters
 
 _ROWS_FOR_A_ROUGH_FIT = 1000
+_LEAD_WITHIN_NOISE = 4
 
 
-def minimise(problem: Problem, starts: Iterable[Floats], is_thorough: bool) -> Minimum | None:
-    """The first proven minimum or, if `is_thorough`, the lowest. Never a last iterate."""
+def minimise(problem: Problem, starts: Iterable[Start], is_thorough: bool) -> Minimum | None:
+    """The lowest proven minimum, and never a last iterate. Unless `is_thorough`, poor starts go untried."""
     some = problem.take(thinned(len(problem.y), _ROWS_FOR_A_ROUGH_FIT))
     methods = [_levenberg_marquardt, _variable_projection, *[_trust_region] * is_thorough]
-    best = None
+    best, unsettled = None, []
     for start in starts:
+        if best and not is_thorough and not start.may_beat(best.parameters):
+            break
         for method in methods:
-            found = polish(problem, Point(some, method(some, start)))
+            found = polish(problem, end := Point(some, method(some, start.parameters)))
             if not found and some is not problem:
-                found = polish(problem, Point(some, method(problem, start, 50)))
+                found = polish(problem, end := Point(some, method(problem, start.parameters, 50)))
             if found:
                 break
-        if found and not is_thorough:
-            return found
+            unsettled.append(end.parameters)
         if found and (best is None or found.ssr < best.ssr * (1 - 1e-9)):
             best = found
         # The slowest method is for the start that the user gave, or the best of ours.
         methods = methods[:2]
+    if best and unsettled and not is_thorough:
+        # A search that ran off may still have fitted clearly better. This is then not the least squares.
+        minimum = Point(problem, best.parameters)
+        if any(Point(problem, place).leads(minimum, _LEAD_WITHIN_NOISE) for place in unsettled):
+            return None
     return best
 
 

@@ -38,7 +38,7 @@ def polish(problem: Problem, start: Point) -> Minimum | None:
     minimum, last_step = settled
     end = Point(some, minimum.parameters)
     responses = np.abs(end.slopes).max(axis=1)
-    if not _is_determined(end, responses.tolist(), last_step.tolist()):
+    if not _is_determined(end, responses.tolist(), last_step.tolist(), minimum.whitener.T.tolist()):
         return None
     rounding = 4 * EPSILON * problem.y_size
     if minimum.ssr > rounding**2:
@@ -115,7 +115,9 @@ def _settle(problem: Problem, start: Point, whitener: Floats) -> tuple[Minimum, 
     return None
 
 
-def _is_determined(end: Point, responses: list[float], last_step: list[float]) -> bool:
+def _is_determined(
+    end: Point, responses: list[float], last_step: list[float], whitened: list[list[float]]
+) -> bool:
     """False if a parameter is running off to infinity, where the curve stops responding to it."""
     parameters, y_size = end.parameters, end.problem.y_size
     for at, (value, response, step) in enumerate(zip(parameters.tolist(), responses, last_step)):
@@ -126,4 +128,7 @@ def _is_determined(end: Point, responses: list[float], last_step: list[float]) -
             at_zero = Point(end.problem, np.where(np.arange(len(parameters)) == at, 0.0, parameters))
             if not np.abs(at_zero.residuals - end.residuals).max() <= 1e-5 * y_size:
                 return False
+        # The others can make up for all that it does, as when an S has become a step.
+        elif abs(value) < _LEAST_INDEPENDENCE * y_size * math.hypot(*whitened[at]):
+            return False
     return True

@@ -1,32 +1,58 @@
 """Start values: try many for the parameters that bend the curve, and solve for the rest at once."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from xl_lsq.core.arrays import Floats, Numbers, largest, thinned
+from xl_lsq.core.arrays import Floats, Numbers, thinned
 from xl_lsq.core.curves.problem import Point, Problem
 from xl_lsq.core.models.shapes import Curve
 
 _ROWS_TRIED = 100
 _RANDOM_TRIALS = 1500
+_FAMILIES_TRIED = 4
+# A trial that misses by no more than this beyond a minimum, in residual variances, may lead to a lower one.
+_MOST_LAG = 20
 
 
-def start_values(problem: Problem, curve: Curve) -> Iterator[Floats]:
+class Start(NamedTuple):
+    parameters: Floats
+    # The rows that it was tried on, if it may lead to another minimum than the starts before it.
+    tried_on: Problem | None = None
+
+    def may_beat(self, minimum: Floats) -> bool:
+        if self.tried_on is None:
+            return False
+        return not Point(self.tried_on, minimum).leads(Point(self.tried_on, self.parameters), _MOST_LAG)
+
+
+def start_values(problem: Problem, curve: Curve) -> Iterator[Start]:
     """The most promising first."""
     parameters = problem.expression.parameters
     if len(curve.starts) == len(parameters):
-        yield np.array([curve.starts[name] for name in parameters])
+        yield Start(np.array([curve.starts[name] for name in parameters]))
         return
     linear = [name for name in problem.expression.linear_parameters if name not in curve.starts]
+    some = problem.take(_telling_rows(problem))
     if curve.trials:
-        x = problem.x["x"]
-        trials, keep = curve.trials(float(x[x.argmin()]), largest(x), problem.x0), 2
+        trials, keep = (
+            curve.trials(np.sort(some.x["x"]), problem.x0),
+            _FAMILIES_TRIED if curve.families > 1 else 2,
+        )
     else:
         unknown = [name for name in parameters if name not in linear and name not in curve.starts]
         trials, keep = _random_trials(problem, unknown), 8
-    yield from _best_trials(problem.take(_telling_rows(problem)), {**trials, **curve.starts}, linear, keep)
+    candidates, errors = _tried(some, {**trials, **curve.starts}, linear)
+    for _ in range(keep):
+        if not errors[best := errors.argmin()] < np.inf:
+            return
+        if curve.families > 1:
+            yield Start(candidates[best], some)
+            errors.reshape(curve.families, -1)[best * curve.families // len(errors)] = np.inf
+        else:
+            yield Start(candidates[best])
+            errors[best] = np.inf
 
 
 def _telling_rows(problem: Problem) -> Any:
@@ -53,17 +79,13 @@ def _random_trials(problem: Problem, names: list[str]) -> dict[str, Floats]:
     return trials
 
 
-def _best_trials(
-    problem: Problem, trials: Mapping[str, Any], linear: list[str], keep: int
-) -> Iterator[Floats]:
+def _tried(problem: Problem, trials: Mapping[str, Any], linear: list[str]) -> tuple[Floats, Floats]:
+    """Each trial's parameters, and its SSR."""
     candidates, residuals = with_linear_parameters(problem, trials, linear)
     # Nought times infinity is NaN, so a candidate that is not finite has no error either.
     errors = np.vecdot(residuals, residuals) + candidates @ np.zeros(candidates.shape[1])
     errors[np.isnan(errors)] = np.inf
-    for _ in range(keep):
-        if errors[best := errors.argmin()] < np.inf:
-            yield candidates[best]
-        errors[best] = np.inf
+    return candidates, errors
 
 
 def with_linear_parameters(

@@ -24,8 +24,10 @@ class Curve:
     """`equation` is what is solved. It may use x0, a typical x, so that dates and large x do no harm."""
 
     equation: str
-    # Trial values of the parameters that are not linear, from the lowest x, the highest and x0.
-    trials: Callable[[float, float, float], Mapping[str, Floats]] | None = None
+    # Trial values of the parameters that are not linear, from some x in order and x0.
+    trials: Callable[[Floats, float], Mapping[str, Floats]] | None = None
+    # The trials are this many runs of like ones, and each run may lead to another minimum.
+    families: int = 1
     # In order of preference. The first whose parameters doubles can hold is reported.
     forms: tuple[Form, ...] = ()
     starts: Mapping[str, float] = field(default_factory=dict)
@@ -58,26 +60,29 @@ def _both_signs(rates: Floats) -> Floats:
 
 # From a bend too slight to see to one that is over within the first rows.
 _BENDS = _both_signs(np.geomspace(0.01, 3000, 40))
-_STEEPNESS, _MIDPOINT = (
-    axis.ravel() for axis in np.meshgrid(_both_signs(np.geomspace(1, 300, 9)), np.linspace(-0.5, 1.5, 21))
-)
+_STEEPNESS = _both_signs(np.geomspace(1, 300, 9))[:, None]
+_EVEN_MIDPOINTS = np.array([-0.5, -0.25, -0.1, 0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95, 1.1, 1.25, 1.5])
+_SHARES_OF_ROWS = np.array([0.05, 0.15, 0.3, 0.43, 0.57, 0.7, 0.85, 0.95])
 
 
-def _exponential_trials(low: float, high: float, x0: float) -> dict[str, Floats]:
-    return {"k": _BENDS / (high - low)}
+def _exponential_trials(x: Floats, x0: float) -> dict[str, Floats]:
+    return {"k": _BENDS / (x[-1] - x[0])}
 
 
-def _power_trials(low: float, high: float, x0: float) -> dict[str, Floats]:
-    return {"b": _BENDS / np.log(high / low)}
+def _power_trials(x: Floats, x0: float) -> dict[str, Floats]:
+    return {"b": _BENDS / np.log(x[-1] / x[0])}
 
 
-def _logistic_trials(low: float, high: float, x0: float) -> dict[str, Floats]:
-    rates = _STEEPNESS / (high - low)
-    return {"b": rates * (low + _MIDPOINT * (high - low) - x0), "c": rates}
+def _logistic_trials(x: Floats, x0: float) -> dict[str, Floats]:
+    """Midpoints are spread over the range and, in case x is bunched, over the rows."""
+    span, below = x[-1] - x[0], (_SHARES_OF_ROWS * (len(x) - 1)).astype(np.intp)
+    midpoints = np.concatenate((x[0] + _EVEN_MIDPOINTS * span, x[below] / 2 + x[below + 1] / 2))
+    rates = _STEEPNESS / span
+    return {"b": (rates * (midpoints - x0)).ravel(), "c": rates.repeat(len(midpoints))}
 
 
-def _saturation_trials(low: float, high: float, x0: float) -> dict[str, Floats]:
-    return {"b": _BENDS / max(abs(low), abs(high))}
+def _saturation_trials(x: Floats, x0: float) -> dict[str, Floats]:
+    return {"b": _BENDS / max(abs(x[0]), abs(x[-1]))}
 
 
 def _levels_off(parameters: Floats) -> bool:
@@ -87,15 +92,21 @@ def _levels_off(parameters: Floats) -> bool:
 _EXPONENTIAL = Curve(
     "a*exp(k*(x-x0))",
     _exponential_trials,
-    (Form("a*b^x", {"a": "a*exp(-k*x0)", "b": "exp(k)"}), Form("a*b^(x-x0)", {"a": "a", "b": "exp(k)"})),
+    forms=(
+        Form("a*b^x", {"a": "a*exp(-k*x0)", "b": "exp(k)"}),
+        Form("a*b^(x-x0)", {"a": "a", "b": "exp(k)"}),
+    ),
     spellings={"k": RATE},
     is_growth=True,
 )
-_POWER = Curve("a*(x/x0)^b", _power_trials, (Form("a*x^b", {"a": "a*x0^-b", "b": "b"}),), is_growth=True)
+_POWER = Curve(
+    "a*(x/x0)^b", _power_trials, forms=(Form("a*x^b", {"a": "a*x0^-b", "b": "b"}),), is_growth=True
+)
 _LOGISTIC = Curve(
     "a/(1+exp(b-c*(x-x0)))",
     _logistic_trials,
-    (Form("a/(1+exp(b-c*x))", {"a": "a", "b": "b+c*x0", "c": "c"}),),
+    families=len(_STEEPNESS),
+    forms=(Form("a/(1+exp(b-c*x))", {"a": "a", "b": "b+c*x0", "c": "c"}),),
     has_ceiling=True,
 )
 _SATURATION = Curve("a*(1-exp(-b*x))", _saturation_trials, has_ceiling=True, is_true_to_name=_levels_off)
