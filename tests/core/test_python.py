@@ -227,6 +227,62 @@ def test_retyping_the_equation_reproduces_the_fit(model, offset):
     np.testing.assert_allclose(retyped(fit.equation, X + offset), fit.predict(X + offset), atol=1e-3, rtol=0)
 
 
+@pytest.mark.parametrize("model", ["poly4", "poly4, seasonal 4", "exponential, log scale, seasonal 4"])
+def test_an_equation_in_dates_without_an_intercept_can_be_retyped(model):
+    fit = xl_lsq.fit(rising(), X + 46_000, f"{model}, no intercept")
+    np.testing.assert_allclose(retyped(fit.equation, X + 46_000), fit.fitted, atol=1e-3, rtol=0)
+    assert all(0 < abs(value) < np.inf for value in fit.estimates().values())
+
+
+@pytest.mark.parametrize("unit", [1e-5, 1e15])
+def test_a_base_that_doubles_cannot_hold_is_written_as_a_rate(unit):
+    fit = xl_lsq.fit(np.exp(X / 5), X * unit, "exponential, log scale, no intercept")
+    np.testing.assert_allclose(retyped(fit.equation, X * unit), np.exp(X / 5), atol=2e-3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_mistyped_x_on_a_log_scale_is_named_without_overflow():
+    fit = xl_lsq.fit([2, 4, 9, 15, 33, 64, 70], [1, 2, 3, 4, 5, 6, 7000], "exponential, log scale")
+    assert fit.notes[0].startswith("Row 6 is an outlier: at its x, the other rows suggest a y too large")
+    assert np.isfinite(list(fit.statistics()[0].values())).all()
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("copies", [1, 400])
+def test_a_caller_may_forbid_mixing_floats_with_decimals(model, copies):
+    def figures():
+        fit = xl_lsq.fit(np.tile(rising(), copies), np.tile(X, copies), model)
+        return str(fit), str(fit.statistics()), str(fit.interval(3))
+
+    expected = figures()
+    with decimal.localcontext(traps=[decimal.FloatOperation]):
+        assert figures() == expected
+
+
+def test_a_group_without_the_first_level_has_columns_of_its_own():
+    y, x = np.array([3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8.0]), np.arange(12.0)
+    table = xl_lsq.fit_by(list("AAAAAABBBBBB"), y, {"x": x, "g": list("abcabcbcbcbc")}).table()
+    against_b = np.linalg.lstsq(np.column_stack([np.ones(6), x[6:], [0, 1] * 3]), y[6:])[0][-1]
+    np.testing.assert_allclose(table["coef:g: c (against b)"], [np.nan, against_b])
+    assert np.isnan(table["coef:g: c"]).tolist() == [False, True]
+    assert table["note"] == ["", "No row has g: a, so the baseline is b."]
+
+
+@pytest.mark.parametrize(
+    ("y_unit", "x_unit", "weight"), [(1e-100, 1e70, 1), (1e-150, 1, 1e200), (1e90, 1e-90, 1)]
+)
+def test_many_groups_at_extreme_scales(y_unit, x_unit, weight):
+    y, x = np.tile([2.0, 4, 5, 4, 5], 50) * y_unit, np.tile([1.0, 2, 3, 4, 5], 50) * x_unit
+    table = xl_lsq.fit_by(np.arange(250) // 5, y, x, weights=np.full(250, weight)).table()
+    np.testing.assert_allclose(table["std_error:x"], 0.08**0.5 * y_unit / x_unit, 1e-12)
+    np.testing.assert_allclose(table["r2"], 0.6, 1e-12)
+
+
+def test_the_scale_of_huge_weights_does_not_move_an_interval():
+    plain, weighted = (xl_lsq.fit(rising(), X, weights=one).interval(3) for one in (None, [1e308] * len(X)))
+    np.testing.assert_allclose(weighted["upper"], plain["upper"], 1e-12)
+
+
 @pytest.mark.parametrize("model", ["exponential", "exponential, log scale"])
 def test_growth_in_dates_gives_a_at_a_date(model):
     fit = xl_lsq.fit(100 * 1.25**X, X + 46_000, model)

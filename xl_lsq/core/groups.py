@@ -1,6 +1,7 @@
 """One fit for each group of rows."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from xl_lsq.core.arrays import Ints, blocks
 from xl_lsq.core.design import build_design, with_categories
 from xl_lsq.core.fit import Fit, fit_sample
 from xl_lsq.core.inputs import as_array, labels_from, sample_from
+from xl_lsq.core.linear import LinearEstimate
 from xl_lsq.core.models import Model, parse_model
 from xl_lsq.core.sample import USED, Sample, category
 from xl_lsq.core.solver.quick import attempt
@@ -118,12 +120,14 @@ class GroupFits(Mapping[Hashable, Fit]):
                 notes[code] = str(error)
                 continue
             errors = fit.inference.standard_errors()
-            found = {f"coef:{name}": value for name, value in fit.estimates().items()}
-            found |= {f"std_error:{name}": error for name, error in zip(fit.estimates(), errors)}
+            renamed, remarks = self._other_baselines(fit)
+            names = [renamed.get(name, name) for name in fit.estimates()]
+            found = {f"coef:{name}": value for name, value in zip(names, fit.estimates().values())}
+            found |= {f"std_error:{name}": error for name, error in zip(names, errors)}
             found |= {name: getattr(fit.inference, name) for name in ("r2", "ssr", "std_error")}
             self._record(figures, code, found)
             left_out = int((fit.sample.ledger.fates != USED).sum())
-            notes[code] = f"{plural(left_out, 'row')} not used." if left_out else ""
+            notes[code] = " ".join([f"{plural(left_out, 'row')} not used."] * bool(left_out) + remarks)
         order = sorted(figures, key=lambda name: (":" not in name, not name.startswith("coef:")))
         sizes = np.diff(self._sample_rows[1])
         return {
@@ -132,6 +136,30 @@ class GroupFits(Mapping[Hashable, Fit]):
             **{name: figures[name] for name in order},
             "note": notes,
         }
+
+    def _other_baselines(self, fit: Fit) -> tuple[dict[str, str], list[str]]:
+        """Where a group lacks a category's first level, its effects mean something else than the others'."""
+        renamed: dict[str, str] = {}
+        remarks = []
+        if not isinstance(fit.estimate, LinearEstimate):
+            return {}, []
+        for column, (predictor, seen) in fit.estimate.design.categories.items():
+            terms = [term for term in fit.estimate.design.terms if term.column == column]
+            first, own = self._baselines.get(predictor.name), (predictor.levels or ())[seen[0]]
+            if first not in (None, own) and (len(terms) < len(seen) or len(seen) == 1):
+                renamed |= {term.name: f"{term.name} (against {own})" for term in terms if len(seen) > 1}
+                remarks.append(f"No row has {predictor.name}: {first}, so the baseline is {own}.")
+        return renamed, remarks
+
+    @cached_property
+    def _baselines(self) -> dict[str, str]:
+        """The first level of each category or season, over all groups."""
+        with suppress(LsqError):
+            categories = build_design(with_categories(self.sample, self.model), self.model).categories
+            return {
+                predictor.name: (predictor.levels or ())[seen[0]] for predictor, seen in categories.values()
+            }
+        return {}
 
     def _record(self, figures: dict[str, Any], codes: Any, found: Mapping[str, Any]) -> None:
         for name, values in found.items():

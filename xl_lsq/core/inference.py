@@ -37,10 +37,10 @@ def t_multiplier(level: float, df: int) -> float:
 
 
 def sum_of_squares(values: Floats, weights: Floats | None) -> Decimal:
-    size = magnitude(np.nan_to_num(values)) if len(values) else 1.0
+    size = magnitude(np.nan_to_num(values, posinf=0, neginf=0)) if len(values) else 1.0
     scaled = values / size
     total = dot(scaled, scaled if weights is None else scaled * weights)
-    return WIDE.multiply(Decimal(total), WIDE.power(Decimal(size), 2))
+    return WIDE.multiply(Decimal.from_float(total), WIDE.power(Decimal.from_float(size), 2))
 
 
 def _limits_of_factor(factor: float, margin: float) -> tuple[float, float]:
@@ -156,6 +156,7 @@ class Inference:
         changes = sum_of_squares(np.diff(self.weighted_residuals), None)
         return float(WIDE.divide(changes, self.estimate.ssr))
 
+    @np.errstate(over="ignore")
     def in_y(self, residuals: Floats) -> Floats:
         return -self.sample.y * np.expm1(-residuals) + 0.0 if self.log_scale else residuals
 

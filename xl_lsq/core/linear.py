@@ -7,10 +7,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from xl_lsq.core.arrays import Columns, Floats
+from xl_lsq.core.arrays import Columns, Floats, middle_value
 from xl_lsq.core.design import build_design
 from xl_lsq.core.estimate import Draft, Formulas, HeldOut, Parameter, Scatter
-from xl_lsq.core.linear_draft import linear_draft
+from xl_lsq.core.linear_draft import linear_draft, shifted
 from xl_lsq.core.models import Model
 from xl_lsq.core.models.shapes import RATE
 from xl_lsq.core.sample import Sample
@@ -18,7 +18,7 @@ from xl_lsq.core.solver.reading import to_decimal
 from xl_lsq.core.solver.regression import Regression
 from xl_lsq.core.solver.solution import figures_of
 from xl_lsq.core.solver.sweep import WIDE
-from xl_lsq.core.terms import Term
+from xl_lsq.core.terms import INTERCEPT, Term
 from xl_lsq.core.wording import full_number, plural
 from xl_lsq.errors import TooLittleData
 
@@ -104,7 +104,7 @@ class LinearEstimate:
         if term.log_reference:
             return parameter._replace(name=name, alias=term.name)
         logarithm = parameter.value or 0.0
-        if term.level is not None or abs(logarithm) < _LARGEST_LOGARITHM:
+        if abs(logarithm) < _LARGEST_LOGARITHM:
             # Above 1, the last bit of a logarithm is several of its factor's.
             factor = math.exp(logarithm) if abs(logarithm) < 1 else _exp(self.solution.estimate(at))
             return Parameter(name, factor, parameter.error, parameter.t, True, term.name)
@@ -116,7 +116,7 @@ class LinearEstimate:
         )
         value, length = self.regression.predict(row), np.sqrt(self.regression.variance(row))
         _, (error,), (t,) = figures_of(value, length, float(self.ssr), len(self.sample.y) - self.rank)
-        return Parameter(f"a at {where}", _exp(Decimal(value[0])), error, t, True, "a")
+        return Parameter(f"a at {where}", _exp(Decimal.from_float(value[0])), error, t, True, "a")
 
     @property
     def _typical_row(self) -> Columns:
@@ -125,11 +125,10 @@ class LinearEstimate:
 
     @cached_property
     def _typical_x(self) -> dict[int, float]:
-        precise = self.regression.precise
         return {
-            term.column: term.log_reference or centre
-            for term, centre in zip(precise.terms, precise.centres)
-            if term.column is not None and term.level is None
+            term.column: term.log_reference or middle_value(self.design.x[term.column])
+            for term in self.solution.terms
+            if term.column is not None and term.level is None and (self.is_centred or not term.log_reference)
         }
 
     @property
@@ -160,10 +159,8 @@ class LinearEstimate:
         if any(np.count_nonzero(codes == codes[index]) == 1 for codes in levels):
             return None
         weights = None if whole.weights is None else whole.weights[is_other]
-        others = Regression(
-            self.solution.terms, [one[is_other] for one in whole.x], whole.y[is_other], weights
-        )
-        if len(others.solution.terms) < self.rank:
+        others = Regression(whole.terms, [one[is_other] for one in whole.x], whole.y[is_other], weights)
+        if list(others.solution.terms) != list(self.solution.terms):
             return None
         row = [column[index : index + 1] for column in whole.x]
         miss = others.misses(row, whole.y[index : index + 1])[0]
@@ -183,13 +180,28 @@ class LinearEstimate:
     def drafts(self) -> Iterator[Draft]:
         draft = partial(linear_draft, self.sample, self.model.log_scale)
         yield draft(self.solution.terms, list(map(self.solution.estimate, range(self.rank))), {})
-        if not self.model.has_intercept:
-            return
-        precise = self.regression.precise
-        estimates = [Decimal(self.regression.predict(self._typical_row)[0]), *precise.centred_estimates[1:]]
-        yield draft(precise.terms, estimates, self._typical_x)
+        terms, estimates = self._about_typical_x()
+        yield draft(terms, estimates, self._typical_x)
         if self.model.log_scale:
-            yield draft(precise.terms, estimates, self._typical_x, as_rates=True)
+            yield draft(terms, estimates, self._typical_x, as_rates=True)
+
+    def _about_typical_x(self) -> tuple[list[Term], list[Decimal]]:
+        precise = self.regression.precise
+        with localcontext(precise.context):
+            shifts = [
+                to_decimal(self._typical_x[term.column or 0], is_typed) - to_decimal(centre, is_typed)
+                if not (term.is_indicator or term.log_reference)
+                else Decimal(0)
+                for term, centre, is_typed in zip(precise.terms, precise.centres, precise.typed)
+            ]
+            shares = shifted(precise.terms, precise.centred_estimates, shifts)
+            first = next(iter(self.design.categories), None)
+            levels = [term for term in shares if term.level is not None and term.column == first]
+            # Without an intercept, the first category's levels stand in for the constant.
+            if first is not None and INTERCEPT in shares and len(levels) == len(self.seen_levels[first]):
+                constant = shares.pop(INTERCEPT)
+                shares |= {term: shares[term] + constant for term in levels}
+        return list(shares), list(shares.values())
 
     def formulas(self, cells: Sequence[str]) -> Formulas:
         seasons = self.design.seasons

@@ -1,14 +1,16 @@
 """A linear model's equation: a sum of terms or, on a log scale, a product."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import partial
+from math import comb
 
 import numpy as np
 
 from xl_lsq.core.estimate import Draft
 from xl_lsq.core.sample import Sample
-from xl_lsq.core.terms import Term
+from xl_lsq.core.terms import INTERCEPT, Term
 from xl_lsq.core.wording import bracketed, full_number, less
 
 
@@ -41,6 +43,20 @@ def linear_draft(
         numbers.append(float(number))
         sensitivities.append(float(size))
     return Draft(numbers, sensitivities, partial(_product if log_scale else _sum, patterns))
+
+
+def shifted(
+    terms: Sequence[Term], estimates: Sequence[Decimal], shifts: Sequence[Decimal]
+) -> dict[Term, Decimal]:
+    """The same sum, with each term written about an x that is further along by its shift."""
+    shares: dict[Term, Decimal] = defaultdict(Decimal, {INTERCEPT: Decimal(0)} if any(shifts) else {})
+    for term, estimate, shift in zip(terms, estimates, shifts):
+        for power in range(term.power + 1) if shift else ():
+            lower = Term("", term.column, power) if power else INTERCEPT
+            shares[lower] += comb(term.power, power) * estimate * shift ** (term.power - power)
+        if not shift:
+            shares[term] += estimate
+    return shares
 
 
 def _subject(sample: Sample, term: Term, place: float | None, log_scale: bool) -> tuple[str, np.float64]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xl_lsq.core.arrays import Bools, Columns, Floats
+from xl_lsq.core.arrays import Bools, Columns, Floats, magnitude
 from xl_lsq.core.design import outside_domain_reason
 from xl_lsq.core.estimate import Estimate
 from xl_lsq.core.inference import t_multiplier
@@ -55,7 +55,9 @@ class Prediction:
 
     @cached_property
     def average_weight(self) -> float:
-        return 1.0 if self.sample.weights is None else float(self.sample.weights.mean())
+        if (weights := self.sample.weights) is None:
+            return 1.0
+        return float((weights / (size := magnitude(weights))).mean()) * size
 
     @cached_property
     def ranges(self) -> dict[int, tuple[float, float]]:

@@ -55,7 +55,8 @@ def lsq_by(groups: Any, known_y: Any, known_x: Any, model: Any = None, weights: 
     """One fit for each group, one row each: its rows, coefficients, R² and standard error.
 
     A group that cannot be fitted says why in its own row. Rows with no group form the group (blank). The
-    note also names a row that looks mistyped: past 20 groups, in up to 20 whose scatter stands out.
+    note also names a row that looks mistyped: past 20 groups, in up to 20 whose scatter stands out. If
+    a group lacks a category's first level, its effects get columns of their own, named for its baseline.
     """
     ranges, parsed = lay_out(known_y, known_x, weights, groups), model_of(model)
     if ranges.groups is None:

@@ -140,6 +140,8 @@ def _about_rows(inference: Inference, flagged: Ints) -> Iterator[str]:
     for index in flagged[:_MOST_ROWS_NAMED].tolist():
         row, y = sample.row_number(index), sample.y[index]
         comparison = f"{sample.y_name} is {marked(y)} where the other rows suggest {rounded(expected[index])}"
+        if not np.isfinite(expected[index]):
+            comparison = f"at its x, the other rows suggest a {sample.y_name} too large to write"
         if is_outlier[index]:
             pull = " It pulls the whole equation." if inference.cooks_distance[index] > 0.5 else ""
             yield f"Row {row} is an outlier: {comparison}.{pull} Check it for a typing slip."

@@ -38,7 +38,9 @@ def meanings(prediction: Prediction, coefficients: Sequence[Mapping[str, Any]], 
         sentences = [
             speaker.effect(sample.x[term.column or 0], row) for term, row in found if not term.is_indicator
         ]
-    return [*sentences, *speaker.levels(estimate, [pair for pair in found if pair[0].level is not None])]
+    # A level that is given by its logarithm has no factor to speak of.
+    levels = [(term, row) for term, row in found if term.level is not None and row["term"] == term.name]
+    return [*sentences, *speaker.levels(estimate, levels)]
 
 
 def target_sentence(predictor: Predictor, y: float, x: float, is_outside: bool) -> str:

@@ -50,7 +50,9 @@ class CurveEstimate:
             raise self._failure(shape)
         self.minimum = minimum
         self._derivations: dict[str, tuple[float, list[float]]] = {}
-        self.ssr = WIDE.multiply(Decimal(minimum.ssr), WIDE.power(Decimal(self.problem.y_scale), 2))
+        self.ssr = WIDE.multiply(
+            Decimal.from_float(minimum.ssr), WIDE.power(Decimal.from_float(self.problem.y_scale), 2)
+        )
 
     def _failure(self, shape: Shape) -> Exception:
         sample = self.sample
@@ -92,7 +94,7 @@ class CurveEstimate:
         deviations -= np.average(deviations, weights=weights)
         total = dot(deviations, deviations if weights is None else deviations * weights)
         with localcontext(WIDE):
-            return Decimal(total) * Decimal(self.problem.y_scale) ** 2 - self.ssr
+            return Decimal(total) * Decimal.from_float(self.problem.y_scale) ** 2 - self.ssr
 
     @cached_property
     def _forms(self) -> list[Form]:

@@ -2,25 +2,24 @@
 
 from collections.abc import Sequence
 from decimal import Decimal, localcontext
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import comb
 from operator import truediv
 from typing import Any
 
 import numpy as np
 
-from xl_lsq.core.arrays import EPSILON, Columns, Floats, Numbers, magnitude
-from xl_lsq.core.solver.exact_sums import exact_sums
-from xl_lsq.core.solver.reading import Reading, to_decimal
+from xl_lsq.core.arrays import Columns, Floats, Numbers
+from xl_lsq.core.solver.exact_sums import ExactSums, exact_sums
+from xl_lsq.core.solver.reading import exact_power
 from xl_lsq.core.solver.refinement import sweep_by_refinement, to_decimals
+from xl_lsq.core.solver.repeats import Repeats
 from xl_lsq.core.solver.solution import Figures
-from xl_lsq.core.solver.sweep import WIDE, Step, decimals, sweep, whitener_of
+from xl_lsq.core.solver.sweep import WIDE, decimals, sweep, whitener_of
 from xl_lsq.core.terms import Term
 
 _MOST_TERMS_SWEPT_IN_DECIMALS = 25
 _ZERO, _ONE = Decimal(0), Decimal(1)
-_LAST_BIT = Decimal((EPSILON / 2) ** 2)
-_ALL_BUT_EXPLAINED = Decimal("1e-14")
 
 
 class ExactSolution:
@@ -30,33 +29,41 @@ class ExactSolution:
     """
 
     def __init__(self, terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | None) -> None:
-        self._terms, self._weights, self._count = terms, weights, len(y)
-        self._has_intercept = terms[0].column is None
-        self._sums, self._readings, self._centres, self._weight_reading = exact_sums(terms, x, y, weights)
+        self._terms, self._has_intercept = terms, terms[0].column is None
         self._highest_power = max([term.power for term in terms])
-        # Each sum of squares' power of ten.
-        self._sizes = [Decimal(total).adjusted() for total in self._sums.diagonal().tolist()]
-        # With D digits in the sums, rounding leaves under 10^-(D + 60) of a unit, while a figure that is not
-        # zero is far above 10^-(D + 45). Whatever lies below that is exactly zero.
-        digits = max(self._sizes) + 1 + self._digits_lost_to_centres()
-        self.context, self._floor = decimals(3 * digits + 60), _power(10, -digits - 45)
+        self._sweep(exact_sums(terms, x, y, weights, self._has_intercept), x, weights)
+        is_gapped = len(self._kept) < len(terms) and any(
+            terms[at].power > 1 and at - 1 not in self._kept for at in self._kept
+        )
+        if is_gapped and self._has_intercept:
+            # A centred power holds the ones below it, so it cannot stay where one of those is left out.
+            self._sweep(exact_sums(terms, x, y, weights, False), x, weights)
+        self.terms = [terms[at] for at in self._kept]
         with localcontext(self.context):
-            powers = [term.power for term in terms] + [1]
             self._units = [
-                _power(one.base, one.exponent * power) for one, power in zip(self._readings, powers)
+                exact_power(one.base, one.exponent * power)
+                for one, power in zip(self._sums.readings, [term.power for term in terms] + [1])
             ]
-            self._origins = list(map(_origin, terms, self._centres, self._readings))
-            self._table = to_decimals(self._sums, order="C")
-            is_wide = len(terms) > _MOST_TERMS_SWEPT_IN_DECIMALS
-            self._steps = (is_wide and sweep_by_refinement(self._table)) or sweep(self._table, self._repeats)
-            self._kept = [step.position for step in self._steps]
-            self.terms = [terms[at] for at in self._kept]
             self._shares = [self._shares_of(at) for at in self._kept]
             centred = self._table[:, -1].tolist()
             self.estimates = [
                 self._in_own_units(at, sum([share * centred[other] for other, share in shares]))
                 for at, shares in zip(self._kept, self._shares)
             ]
+
+    def _sweep(self, sums: ExactSums, x: Columns, weights: Floats | None) -> None:
+        self._sums = sums
+        # With D digits in the sums, rounding leaves under 10^-(D + 60) of a unit, while a figure that is not
+        # zero is far above 10^-(D + 45). Whatever lies below that is exactly zero.
+        digits = max(sums.sizes) + 1 + self._digits_lost_to_centres()
+        self.context, self._floor = decimals(3 * digits + 60), exact_power(10, -digits - 45)
+        with localcontext(self.context):
+            self._table = to_decimals(sums.table, order="C")
+            is_wide = len(self._terms) > _MOST_TERMS_SWEPT_IN_DECIMALS
+            self._steps = (is_wide and sweep_by_refinement(self._table)) or sweep(
+                self._table, Repeats(self._terms, x, weights, sums, self._floor)
+            )
+        self._kept = [step.position for step in self._steps]
 
     def _digits_lost_to_centres(self) -> int:
         """Taking a centre out of a power magnifies errors by the same power of its distance from zero."""
@@ -68,58 +75,14 @@ class ExactSolution:
 
     def _distance_digits(self, at: int) -> int:
         """How many digits larger the term's centre is than its spread."""
-        reading = self._readings[at]
-        centre = WIDE.multiply(Decimal(self._centres[at]), _power(reading.base, -reading.exponent))
-        spread = WIDE.divide(self._sums[at, at], self._sums[0, 0]).adjusted() // 2 if centre else 0
-        return max(0, centre.adjusted() + 2 - spread) if centre else 0
-
-    def _repeats(self, step: Step, earlier: list[Step]) -> bool:
-        """A term repeats the ones before it if they leave nothing of it but the data's own rounding."""
-        at, pivot = step.position, step.pivot
-        if pivot <= self._floor:
-            return True
-        if self._terms[at].power > 1:
-            return not earlier or earlier[-1].position != at - 1
-        if not earlier or self._is_plainly_new(at, pivot):
-            return False
-        spread = pivot if len(earlier) == self._has_intercept else self._spread(at)
-        if self._readings[at].rounding and spread <= _LAST_BIT * self._size(at):
-            return True
-        if pivot > _ALL_BUT_EXPLAINED * spread:
-            return False
-        inherited = sum(step.column[other] ** 2 * self._rounding(other) for other, _ in earlier)
-        return bool(pivot <= self._rounding(at) + inherited)
-
-    def _is_plainly_new(self, at: int, pivot: Any) -> bool:
-        """By powers of ten alone: the pivot is far above the rounding of the term before it was centred."""
-        offset = 2 * self._origins[at].adjusted() + self._sizes[0] - 12
-        return not self._terms[at].log_reference and pivot.adjusted() > max(self._sizes[at], offset) - 10
-
-    def _spread(self, at: int) -> Decimal:
-        own, total, count = self._sums[at, at], self._sums[0, at], self._sums[0, 0]
-        return WIDE.divide(own * count - total * total, count) if self._has_intercept else Decimal(own)
-
-    def _size(self, at: int) -> Decimal:
-        """About the term's sum of squares before centring, which is what its rounding is relative to."""
-        # A logarithm near zero is still rounded as a number near one is.
-        least = 1 / self._units[at] ** 2 if self._terms[at].log_reference else 0
-        origin = self._origins[at]
-        return self._sums[at, at] + (origin * origin + least) * self._total_weight
-
-    @cached_property
-    def _total_weight(self) -> Decimal:
-        """About, in the weights' units."""
-        if self._weights is None:
-            return Decimal(self._count)
-        size = magnitude(self._weights)
-        return Decimal((self._weights / size).sum()) * Decimal(size) / self._weight_unit
-
-    def _rounding(self, at: int) -> Decimal:
-        return (
-            Decimal(self._readings[at].rounding) ** 2 * self._size(at)
-            if self._terms[at].power == 1
-            else _ZERO
+        reading = self._sums.readings[at]
+        centre = WIDE.multiply(
+            Decimal.from_float(self._sums.centres[at]), exact_power(reading.base, -reading.exponent)
         )
+        spread = (
+            WIDE.divide(self._sums.table[at, at], self._sums.table[0, 0]).adjusted() // 2 if centre else 0
+        )
+        return max(0, centre.adjusted() + 2 - spread) if centre else 0
 
     def _shares_of(self, at: int) -> list[tuple[int, Decimal]]:
         """How the centred estimates add up to this term's as users know it, by the binomial theorem."""
@@ -127,15 +90,15 @@ class ExactSolution:
         power = 0 if term.column is None else term.power
         shares = [(at, _ONE)]
         for other in self._kept if power < self._highest_power else ():
-            higher, origin = self._terms[other], self._origins[other]
+            higher, origin = self._terms[other], self._sums.origins[other]
             if origin and higher.power > power and term.column in (None, higher.column):
                 gap = higher.power - power
                 shares.append((other, comb(higher.power, gap) * (-origin) ** gap))
         return shares
 
     def _in_own_units(self, at: int, in_units: Any) -> Decimal:
-        reading = self._readings[at]
-        per_unit = _power(reading.base, -reading.exponent * self._terms[at].power)
+        reading = self._sums.readings[at]
+        per_unit = exact_power(reading.base, -reading.exponent * self._terms[at].power)
         return in_units * self._units[-1] * per_unit if abs(in_units) > self._floor else _ZERO
 
     def _squares(self, at: int, in_units: Decimal) -> Decimal:
@@ -144,12 +107,8 @@ class ExactSolution:
 
     @cached_property
     def _squares_unit(self) -> list[Decimal]:
-        weight_unit = self._weight_unit
+        weight_unit = self._sums.weight_reading.unit
         return [WIDE.multiply(WIDE.multiply(unit, unit), weight_unit) for unit in self._units]
-
-    @property
-    def _weight_unit(self) -> Decimal:
-        return _power(self._weight_reading.base, self._weight_reading.exponent)
 
     @cached_property
     def variances(self) -> list[Decimal]:
@@ -170,7 +129,7 @@ class ExactSolution:
 
     @cached_property
     def spreads(self) -> list[Decimal]:
-        return [self._squares(at, self._spread(at)) for at in self._kept]
+        return [self._squares(at, self._sums.spread(at)) for at in self._kept]
 
     @cached_property
     def ssr(self) -> Decimal:
@@ -180,7 +139,8 @@ class ExactSolution:
     def explained(self) -> Decimal:
         with localcontext(self.context):
             about_mean = (
-                self._sums[-1, -1] - self._has_intercept * Decimal(self._sums[0, -1]) ** 2 / self._sums[0, 0]
+                self._sums.table[-1, -1]
+                - self._has_intercept * Decimal(self._sums.table[0, -1]) ** 2 / self._sums.table[0, 0]
             )
             return self._squares(-1, about_mean - self._table[-1, -1])
 
@@ -193,27 +153,19 @@ class ExactSolution:
     def whitener(self) -> Numbers:
         with localcontext(self.context):
             units = np.array([self._units[at] for at in self._kept])
-            return to_decimals(whitener_of(self._steps)) / (units * WIDE.sqrt(self._weight_unit))
+            return to_decimals(whitener_of(self._steps)) / (units * WIDE.sqrt(self._sums.weight_reading.unit))
 
     @cached_property
     def centres(self) -> list[float]:
-        return [self._centres[at] for at in self._kept]
+        return [self._sums.centres[at] for at in self._kept]
 
     @cached_property
     def typed(self) -> list[bool]:
-        return [self._readings[at].is_typed for at in (*self._kept, -1)]
+        return [self._sums.readings[at].is_typed for at in (*self._kept, -1)]
 
     @property
     def slack(self) -> list[float]:
         return [0.0] * len(self._kept)
-
-
-def _origin(term: Term, centre: float, reading: Reading) -> Decimal:
-    """What the term that users see adds to the centred one, in units of its first power."""
-    if reading.bits is not None and not term.log_reference:
-        return Decimal(round(centre * reading.scale))
-    origin = to_decimal(centre, reading.is_typed) + Decimal(term.offset)
-    return origin * _power(reading.base, -reading.exponent)
 
 
 def _quadratic_form(table: list[list[Decimal]], shares: list[tuple[int, Decimal]]) -> Decimal:
@@ -225,13 +177,3 @@ def _quadratic_form(table: list[list[Decimal]], shares: list[tuple[int, Decimal]
         below = sum([factor * line[at] for at, factor in shares[:count]])
         total += share * (below + below + share * line[row])
     return -total
-
-
-@lru_cache(maxsize=1024)
-def _power(base: int, exponent: int) -> Decimal:
-    """Exactly: 2^-n is 5^n / 10^n."""
-    if base == 10:
-        return Decimal((0, (1,), exponent))
-    if exponent >= 0:
-        return Decimal(2**exponent)
-    return Decimal((0, Decimal(5**-exponent).as_tuple().digits, exponent))

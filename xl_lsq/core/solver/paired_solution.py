@@ -39,7 +39,7 @@ class PairedSolution:
     context = _CONTEXT
 
     def estimate(self, at: int) -> Decimal:
-        return _CONTEXT.add(*[Decimal(part[at]) for part in self.paired_estimates])
+        return _CONTEXT.add(*[Decimal.from_float(part[at]) for part in self.paired_estimates])
 
     def figures(self, df: int) -> Figures:
         return figures_of(
@@ -48,11 +48,11 @@ class PairedSolution:
 
     @cached_property
     def variances(self) -> list[Decimal]:
-        return list(map(Decimal, self.rough_variances.tolist()))
+        return list(map(Decimal.from_float, self.rough_variances.tolist()))
 
     @cached_property
     def ssr(self) -> Decimal:
-        return _CONTEXT.add(*map(Decimal, self.paired_ssr))
+        return _CONTEXT.add(*map(Decimal.from_float, self.paired_ssr))
 
     @property
     def typed(self) -> list[bool]:
@@ -103,4 +103,10 @@ class PairedSolution:
 
 
 def _to_decimals(values: Pair) -> list[Decimal]:
-    return list(map(_CONTEXT.add, map(Decimal, values[0].tolist()), map(Decimal, values[1].tolist())))
+    return list(
+        map(
+            _CONTEXT.add,
+            map(Decimal.from_float, values[0].tolist()),
+            map(Decimal.from_float, values[1].tolist()),
+        )
+    )

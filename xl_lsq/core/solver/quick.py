@@ -18,8 +18,8 @@ from xl_lsq.core.terms import Term
 
 _MOST_ERROR = 5e-13
 _MOST_ERROR_IN_VARIANCES = 1e-11
-# Squares smaller than this may have lost digits to underflow.
-_LEAST_SQUARES = 1e-200
+# Between this and its inverse, no product or ratio of two sums of squares leaves the range of doubles.
+_MOST_SQUARES = 1e130
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +47,14 @@ class QuickSolution:
         self.terms, self._solved = terms, solved
         self.centred_estimates = _decimals(solved.centred_estimates)
         self.variances, self.spreads = _decimals(solved.variances), _decimals(solved.spreads)
-        self.ssr, self.explained = Decimal(float(solved.ssr)), Decimal(float(solved.explained))
+        self.ssr, self.explained = (
+            Decimal.from_float(float(solved.ssr)),
+            Decimal.from_float(float(solved.explained)),
+        )
         self.centres, self.slack = solved.centres.tolist(), solved.slack.tolist()
 
     def estimate(self, at: int) -> Decimal:
-        return Decimal(self._solved.estimates[at])
+        return Decimal.from_float(self._solved.estimates[at])
 
     def figures(self, df: int) -> Figures:
         return figures_of(
@@ -64,7 +67,7 @@ class QuickSolution:
 
 
 def _decimals(values: Floats) -> list[Decimal]:
-    return list(map(Decimal, values.tolist()))
+    return list(map(Decimal.from_float, values.tolist()))
 
 
 @np.errstate(all="ignore")
@@ -104,7 +107,7 @@ class _Solved:
     def has_variances(self, rounding: Rounding) -> Bools:
         """Whether the inverse can be trusted."""
         inflation = (np.abs(self.inverse) * self.norms[:-1]).sum(axis=1) * self.norms[:-1]
-        is_in_range = (self.norms**2 > _LEAST_SQUARES).all(axis=0)
+        is_in_range = ((self.norms**2 > 1 / _MOST_SQUARES) & (self.norms**2 < _MOST_SQUARES)).all(axis=0)
         return is_in_range & (rounding.of_sums * inflation < _MOST_ERROR_IN_VARIANCES).all(axis=0)
 
     def attempt(self, start: Floats, origins: Floats, step: Floats, ssr: Any, rounding: Rounding) -> Attempt:

@@ -6,6 +6,7 @@ calculated, and each double means itself. Either way the column is whole numbers
 
 import math
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,10 @@ class Reading(NamedTuple):
         """How many units make 1, if there are `bits`."""
         return float(10**-self.exponent) if self.base == 10 else 2.0**-self.exponent
 
+    @property
+    def unit(self) -> Decimal:
+        return exact_power(self.base, self.exponent)
+
     def whole_numbers(self, values: Floats) -> tuple[Floats, Ints | None]:
         """The values in units: whole doubles and, if those cannot hold them, powers of the base."""
         if self.bits is not None:
@@ -62,8 +67,18 @@ class Reading(NamedTuple):
 ZEROS_AND_ONES = Reading(10, 0, 1)
 
 
+@lru_cache(maxsize=1024)
+def exact_power(base: int, exponent: int) -> Decimal:
+    """Exactly: 2^-n is 5^n / 10^n."""
+    if base == 10:
+        return Decimal((0, (1,), exponent))
+    if exponent >= 0:
+        return Decimal(2**exponent)
+    return Decimal((0, Decimal(5**-exponent).as_tuple().digits, exponent))
+
+
 def to_decimal(value: float, is_typed: bool) -> Decimal:
-    return Decimal(repr(value) if is_typed else value)
+    return Decimal(repr(value)) if is_typed else Decimal.from_float(value)
 
 
 def read(values: Floats) -> Reading:
@@ -149,7 +164,7 @@ def typed_remainders(table: Floats) -> tuple[Floats, list[bool]]:
             reading, values = read(table[line]), table[line].tolist()
             typed[line] = reading.is_typed
             remainders[line] = (
-                [WIDE.subtract(to_decimal(value, True), Decimal(value)) for value in values]
+                [WIDE.subtract(to_decimal(value, True), Decimal.from_float(value)) for value in values]
                 if reading.is_typed
                 else 0.0
             )

@@ -90,17 +90,19 @@ class Regression:
     def centred_terms(self, x: Columns, rows: Any) -> tuple[Floats, Floats]:
         """The centred terms in doubles, and the sizes to which their errors are relative."""
         solution = self.solution
-        columns, blurs = [], []
+        columns, blurs, source = [], [], None
         for at, (term, centre) in enumerate(zip(solution.terms, solution.centres)):
-            if term.power == 1:
-                values = term.values(x, rows)
+            if term.power == 1 or term.column != source:
+                values, source, power = term.values(x, rows), term.column, 1
                 column = centred = values - centre
                 blur = np.abs(centred)
                 if not term.is_indicator and (solution.typed is None or solution.typed[at]):
                     blur += _distance_from_typed(values) + _distance_from_typed(np.array(centre))
                 first_blur = blur
-            else:
-                blur = term.power * np.abs(column) * first_blur
+            # A power below this one may have been left out.
+            while power < term.power:
+                power += 1
+                blur = power * np.abs(column) * first_blur
                 column = column * centred
             columns.append(column)
             blurs.append(blur)
@@ -182,9 +184,14 @@ def _combined(solution: ExactSolution | PairedSolution, x: Columns, y: Floats | 
 
 def _decimal_terms(solution: ExactSolution | PairedSolution, x: Columns, rows: Any) -> list[list[Decimal]]:
     columns: list[list[Decimal]] = []
+    source = None
     for term, centre, is_typed in zip(solution.terms, solution.centres, solution.typed):
-        if term.power == 1:
-            origin = to_decimal(centre, is_typed)
-            centred = [to_decimal(value, is_typed) - origin for value in term.values(x, rows).tolist()]
-        columns.append(centred if term.power == 1 else list(map(mul, columns[-1], centred)))
+        if term.power == 1 or term.column != source:
+            origin, source, power = to_decimal(centre, is_typed), term.column, 1
+            column = centred = [
+                to_decimal(value, is_typed) - origin for value in term.values(x, rows).tolist()
+            ]
+        while power < term.power:
+            column, power = list(map(mul, column, centred)), power + 1
+        columns.append(column)
     return columns
