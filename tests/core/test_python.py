@@ -227,7 +227,10 @@ def test_retyping_the_equation_reproduces_the_fit(model, offset):
     np.testing.assert_allclose(retyped(fit.equation, X + offset), fit.predict(X + offset), atol=1e-3, rtol=0)
 
 
-@pytest.mark.parametrize("model", ["poly4", "poly4, seasonal 4", "exponential, log scale, seasonal 4"])
+@pytest.mark.parametrize(
+    "model",
+    ["poly4", "poly4, seasonal 4", "exponential, log scale, seasonal 4", "power, log scale, seasonal 4"],
+)
 def test_an_equation_in_dates_without_an_intercept_can_be_retyped(model):
     fit = xl_lsq.fit(rising(), X + 46_000, f"{model}, no intercept")
     np.testing.assert_allclose(retyped(fit.equation, X + 46_000), fit.fitted, atol=1e-3, rtol=0)

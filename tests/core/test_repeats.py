@@ -89,3 +89,12 @@ def test_columns_made_of_each_other(seed, degree, divisor, has_intercept):
     a, b = (np.array(exact_column(rng.permutation(20) + rng.choice([1, 50]))) / divisor for _ in range(2))
     choices = [a, b, a + b, a * a, 2 * a + 5, a * b, list("aabb" * 5)]
     assert_least_squares([choices[at] for at in rng.permutation(7)[:3]], degree, has_intercept, rel=1e-6)
+
+
+@pytest.mark.parametrize("pin", [1e9, 1e24])
+def test_a_weight_that_pins_one_row_makes_no_predictor_repeat(pin):
+    x, weights = [X / 7 + 1.7e9, X**2 % 7 / 3], np.where(X == 5, pin, 1.0)
+    columns = [[Fraction(1)] * len(Y), *map(exact_column, x)]
+    expected = least_squares(exact_column(Y), columns, exact_column(weights))[0]
+    fit = xl_lsq.fit(Y, np.column_stack([*x, x[1] * 1.8 + 32]), weights=weights)
+    np.testing.assert_equal(list(fit.estimates().values()), [*map(float, expected), np.nan])

@@ -110,7 +110,8 @@ class Inference:
         if not self.log_scale:
             return float(self._total)
         y, weights = self.sample.y, self.sample.weights
-        return float(sum_of_squares(y - self.estimate.is_centred * np.average(y, weights=weights), weights))
+        mean = np.average(y, weights=None if weights is None else weights / magnitude(weights))
+        return float(sum_of_squares(y - self.estimate.is_centred * mean, weights))
 
     @cached_property
     def std_error(self) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from xl_lsq.core.arrays import Columns, Floats, middle_value
 from xl_lsq.core.design import build_design
 from xl_lsq.core.estimate import Draft, Formulas, HeldOut, Parameter, Scatter
-from xl_lsq.core.linear_draft import linear_draft, shifted
+from xl_lsq.core.linear_draft import LARGEST_LOGARITHM, linear_draft, shifted
 from xl_lsq.core.models import Model
 from xl_lsq.core.models.shapes import RATE
 from xl_lsq.core.sample import Sample
@@ -21,8 +21,6 @@ from xl_lsq.core.solver.sweep import WIDE
 from xl_lsq.core.terms import INTERCEPT, Term
 from xl_lsq.core.wording import full_number, plural
 from xl_lsq.errors import TooLittleData
-
-_LARGEST_LOGARITHM = 690
 
 
 def _exp(power: Decimal) -> float:
@@ -104,7 +102,7 @@ class LinearEstimate:
         if term.log_reference:
             return parameter._replace(name=name, alias=term.name)
         logarithm = parameter.value or 0.0
-        if abs(logarithm) < _LARGEST_LOGARITHM:
+        if abs(logarithm) < LARGEST_LOGARITHM:
             # Above 1, the last bit of a logarithm is several of its factor's.
             factor = math.exp(logarithm) if abs(logarithm) < 1 else _exp(self.solution.estimate(at))
             return Parameter(name, factor, parameter.error, parameter.t, True, term.name)
@@ -126,9 +124,9 @@ class LinearEstimate:
     @cached_property
     def _typical_x(self) -> dict[int, float]:
         return {
-            term.column: term.log_reference or middle_value(self.design.x[term.column])
+            term.column: middle_value(self.design.x[term.column])
             for term in self.solution.terms
-            if term.column is not None and term.level is None and (self.is_centred or not term.log_reference)
+            if term.column is not None and term.level is None
         }
 
     @property
@@ -188,12 +186,7 @@ class LinearEstimate:
     def _about_typical_x(self) -> tuple[list[Term], list[Decimal]]:
         precise = self.regression.precise
         with localcontext(precise.context):
-            shifts = [
-                to_decimal(self._typical_x[term.column or 0], is_typed) - to_decimal(centre, is_typed)
-                if not (term.is_indicator or term.log_reference)
-                else Decimal(0)
-                for term, centre, is_typed in zip(precise.terms, precise.centres, precise.typed)
-            ]
+            shifts = list(map(self._shift, precise.terms, precise.centres, precise.typed))
             shares = shifted(precise.terms, precise.centred_estimates, shifts)
             first = next(iter(self.design.categories), None)
             levels = [term for term in shares if term.level is not None and term.column == first]
@@ -202,6 +195,15 @@ class LinearEstimate:
                 constant = shares.pop(INTERCEPT)
                 shares |= {term: shares[term] + constant for term in levels}
         return list(shares), list(shares.values())
+
+    def _shift(self, term: Term, centre: float, is_typed: bool) -> Decimal:
+        """The centred term's first power at the typical x."""
+        if term.is_indicator:
+            return Decimal(0)
+        place = self._typical_x[term.column or 0]
+        if term.log_reference:
+            return (Decimal(repr(place)) / Decimal(repr(term.log_reference))).ln() - Decimal(centre)
+        return to_decimal(place, is_typed) - to_decimal(centre, is_typed)
 
     def formulas(self, cells: Sequence[str]) -> Formulas:
         seasons = self.design.seasons

@@ -13,6 +13,9 @@ from xl_lsq.core.sample import Sample
 from xl_lsq.core.terms import INTERCEPT, Term
 from xl_lsq.core.wording import bracketed, full_number, less
 
+# Of a factor that a double can hold.
+LARGEST_LOGARITHM = 690
+
 
 @np.errstate(all="ignore")
 def linear_draft(
@@ -30,6 +33,9 @@ def linear_draft(
     for term, estimate in zip(terms, estimates):
         subject, size = _subject(sample, term, places.get(term.column or 0), log_scale)
         number = np.float64(estimate)
+        if log_scale and abs(number) * size > LARGEST_LOGARITHM:
+            # Retyped, this factor would overflow, though the product does not.
+            size = np.float64(np.inf)
         if not log_scale:
             patterns.append(("", f" × {subject}" if subject else ""))
         elif term.log_reference:
@@ -52,7 +58,7 @@ def shifted(
     shares: dict[Term, Decimal] = defaultdict(Decimal, {INTERCEPT: Decimal(0)} if any(shifts) else {})
     for term, estimate, shift in zip(terms, estimates, shifts):
         for power in range(term.power + 1) if shift else ():
-            lower = Term("", term.column, power) if power else INTERCEPT
+            lower = term._replace(name="", power=power) if power else INTERCEPT
             shares[lower] += comb(term.power, power) * estimate * shift ** (term.power - power)
         if not shift:
             shares[term] += estimate

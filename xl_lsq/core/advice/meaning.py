@@ -86,6 +86,7 @@ class _Speaker:
         figure = rounded(size, like if like < size else None)
         return figure + unit, f"; {self.level * 100:.10g}%: {lower} to {upper}"
 
+    @np.errstate(over="ignore")
     def effect(self, predictor: Predictor, row: Mapping[str, Any]) -> str:
         values = np.array([row["estimate"], row["lower"], row["upper"]])
         if self.model.shape.takes_log_of_x:

@@ -1,6 +1,6 @@
 """Least squares from exact cross-products, solved with far more digits than any cancellation costs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal, localcontext
 from functools import cached_property
 from math import comb
@@ -15,7 +15,7 @@ from xl_lsq.core.solver.reading import exact_power
 from xl_lsq.core.solver.refinement import sweep_by_refinement, to_decimals
 from xl_lsq.core.solver.repeats import Repeats
 from xl_lsq.core.solver.solution import Figures
-from xl_lsq.core.solver.sweep import WIDE, decimals, sweep, whitener_of
+from xl_lsq.core.solver.sweep import WIDE, Step, decimals, sweep, whitener_of
 from xl_lsq.core.terms import Term
 
 _MOST_TERMS_SWEPT_IN_DECIMALS = 25
@@ -30,14 +30,18 @@ class ExactSolution:
 
     def __init__(self, terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | None) -> None:
         self._terms, self._has_intercept = terms, terms[0].column is None
+        self._x, self._weights = x, weights
         self._highest_power = max([term.power for term in terms])
-        self._sweep(exact_sums(terms, x, y, weights, self._has_intercept), x, weights)
-        is_gapped = len(self._kept) < len(terms) and any(
-            terms[at].power > 1 and at - 1 not in self._kept for at in self._kept
-        )
-        if is_gapped and self._has_intercept:
+        sums = exact_sums(terms, x, y, weights, self._has_intercept)
+        self._sweep(sums)
+        if len(self._kept) < len(terms):
+            # One heavy row's rounding can outweigh all the others, so the rows alone decide what repeats.
+            kept = self._kept if weights is None else ExactSolution(terms, x, y, None)._kept
             # A centred power holds the ones below it, so it cannot stay where one of those is left out.
-            self._sweep(exact_sums(terms, x, y, weights, False), x, weights)
+            is_gapped = self._has_intercept and any(terms[at].power > 1 and at - 1 not in kept for at in kept)
+            if is_gapped or kept != self._kept:
+                sums = exact_sums(terms, x, y, weights, False) if is_gapped else sums
+                self._sweep(sums, lambda step, _: step.position not in kept)
         self.terms = [terms[at] for at in self._kept]
         with localcontext(self.context):
             self._units = [
@@ -51,7 +55,7 @@ class ExactSolution:
                 for at, shares in zip(self._kept, self._shares)
             ]
 
-    def _sweep(self, sums: ExactSums, x: Columns, weights: Floats | None) -> None:
+    def _sweep(self, sums: ExactSums, repeats: Callable[[Step, list[Step]], bool] | None = None) -> None:
         self._sums = sums
         # With D digits in the sums, rounding leaves under 10^-(D + 60) of a unit, while a figure that is not
         # zero is far above 10^-(D + 45). Whatever lies below that is exactly zero.
@@ -59,9 +63,9 @@ class ExactSolution:
         self.context, self._floor = decimals(3 * digits + 60), exact_power(10, -digits - 45)
         with localcontext(self.context):
             self._table = to_decimals(sums.table, order="C")
-            is_wide = len(self._terms) > _MOST_TERMS_SWEPT_IN_DECIMALS
+            is_wide = len(self._terms) > _MOST_TERMS_SWEPT_IN_DECIMALS and not repeats
             self._steps = (is_wide and sweep_by_refinement(self._table)) or sweep(
-                self._table, Repeats(self._terms, x, weights, sums, self._floor)
+                self._table, repeats or Repeats(self._terms, self._x, self._weights, sums, self._floor)
             )
         self._kept = [step.position for step in self._steps]
 
