@@ -10,7 +10,7 @@ import numpy as np
 from xl_lsq.core.arrays import Columns, Floats, middle_value
 from xl_lsq.core.design import build_design
 from xl_lsq.core.estimate import Draft, Formulas, HeldOut, Parameter, Scatter
-from xl_lsq.core.linear_draft import LARGEST_LOGARITHM, linear_draft, shifted
+from xl_lsq.core.linear_draft import LARGEST_LOGARITHM, about_places, linear_draft
 from xl_lsq.core.models import Model
 from xl_lsq.core.models.shapes import RATE
 from xl_lsq.core.sample import Sample
@@ -18,7 +18,7 @@ from xl_lsq.core.solver.reading import to_decimal
 from xl_lsq.core.solver.regression import Regression
 from xl_lsq.core.solver.solution import figures_of
 from xl_lsq.core.solver.sweep import WIDE
-from xl_lsq.core.terms import INTERCEPT, Term
+from xl_lsq.core.terms import Term
 from xl_lsq.core.wording import full_number, plural
 from xl_lsq.errors import TooLittleData
 
@@ -178,32 +178,10 @@ class LinearEstimate:
     def drafts(self) -> Iterator[Draft]:
         draft = partial(linear_draft, self.sample, self.model.log_scale)
         yield draft(self.solution.terms, list(map(self.solution.estimate, range(self.rank))), {})
-        terms, estimates = self._about_typical_x()
+        terms, estimates = about_places(self.regression.precise, self._typical_x, self.seen_levels)
         yield draft(terms, estimates, self._typical_x)
         if self.model.log_scale:
             yield draft(terms, estimates, self._typical_x, as_rates=True)
-
-    def _about_typical_x(self) -> tuple[list[Term], list[Decimal]]:
-        precise = self.regression.precise
-        with localcontext(precise.context):
-            shifts = list(map(self._shift, precise.terms, precise.centres, precise.typed))
-            shares = shifted(precise.terms, precise.centred_estimates, shifts)
-            first = next(iter(self.design.categories), None)
-            levels = [term for term in shares if term.level is not None and term.column == first]
-            # Without an intercept, the first category's levels stand in for the constant.
-            if first is not None and INTERCEPT in shares and len(levels) == len(self.seen_levels[first]):
-                constant = shares.pop(INTERCEPT)
-                shares |= {term: shares[term] + constant for term in levels}
-        return list(shares), list(shares.values())
-
-    def _shift(self, term: Term, centre: float, is_typed: bool) -> Decimal:
-        """The centred term's first power at the typical x."""
-        if term.is_indicator:
-            return Decimal(0)
-        place = self._typical_x[term.column or 0]
-        if term.log_reference:
-            return (Decimal(repr(place)) / Decimal(repr(term.log_reference))).ln() - Decimal(centre)
-        return to_decimal(place, is_typed) - to_decimal(centre, is_typed)
 
     def formulas(self, cells: Sequence[str]) -> Formulas:
         seasons = self.design.seasons

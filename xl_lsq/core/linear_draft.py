@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from functools import partial
 from math import comb
 
@@ -10,6 +10,9 @@ import numpy as np
 
 from xl_lsq.core.estimate import Draft
 from xl_lsq.core.sample import Sample
+from xl_lsq.core.solver.exact import ExactSolution
+from xl_lsq.core.solver.paired_solution import PairedSolution
+from xl_lsq.core.solver.reading import to_decimal
 from xl_lsq.core.terms import INTERCEPT, Term
 from xl_lsq.core.wording import bracketed, full_number, less
 
@@ -51,18 +54,41 @@ def linear_draft(
     return Draft(numbers, sensitivities, partial(_product if log_scale else _sum, patterns))
 
 
-def shifted(
-    terms: Sequence[Term], estimates: Sequence[Decimal], shifts: Sequence[Decimal]
-) -> dict[Term, Decimal]:
-    """The same sum, with each term written about an x that is further along by its shift."""
-    shares: dict[Term, Decimal] = defaultdict(Decimal, {INTERCEPT: Decimal(0)} if any(shifts) else {})
-    for term, estimate, shift in zip(terms, estimates, shifts):
-        for power in range(term.power + 1) if shift else ():
-            lower = term._replace(name="", power=power) if power else INTERCEPT
-            shares[lower] += comb(term.power, power) * estimate * shift ** (term.power - power)
-        if not shift:
-            shares[term] += estimate
-    return shares
+def about_places(
+    solution: ExactSolution | PairedSolution,
+    places: Mapping[int, float],
+    seen_levels: Mapping[int, list[int]],
+) -> tuple[list[Term], list[Decimal]]:
+    """The same sum, with each predictor written about its place. That may bring in lower powers."""
+    shares: dict[Term, Decimal] = defaultdict(Decimal)
+    with localcontext(solution.context):
+        for term, estimate, centre, is_typed in zip(
+            solution.terms, solution.centred_estimates, solution.centres, solution.typed
+        ):
+            shift = (
+                Decimal(0)
+                if term.is_indicator
+                else _centred(term, places[term.column or 0], centre, is_typed)
+            )
+            for power in range(term.power) if shift else ():
+                lower = term._replace(name="", power=power) if power else INTERCEPT
+                shares[lower] += comb(term.power, power) * estimate * shift ** (term.power - power)
+            shares[term if term.is_indicator else term._replace(name="")] += estimate
+        first = next(iter(seen_levels), None)
+        levels = [term for term in shares if term.level is not None and term.column == first]
+        # Without an intercept, the first category's levels stand in for the constant.
+        if first is not None and INTERCEPT in shares and len(levels) == len(seen_levels[first]):
+            constant = shares.pop(INTERCEPT)
+            shares |= {term: shares[term] + constant for term in levels}
+    terms = sorted(shares, key=lambda term: term != INTERCEPT)
+    return terms, [shares[term] for term in terms]
+
+
+def _centred(term: Term, place: float, centre: float, is_typed: bool) -> Decimal:
+    """The centred term's first power at that x."""
+    if term.log_reference:
+        return (to_decimal(place, True) / to_decimal(term.log_reference, True)).ln() - Decimal(centre)
+    return to_decimal(place, is_typed) - to_decimal(centre, is_typed)
 
 
 def _subject(sample: Sample, term: Term, place: float | None, log_scale: bool) -> tuple[str, np.float64]:

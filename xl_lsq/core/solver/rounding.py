@@ -45,25 +45,25 @@ def rough_rounding(
         return Rounding(of_rows, of_equations, of_sums, reach, residual_norm)
 
     # In a long one it averages out, but for that of repeated values and of wild rows. For what averages out,
-    # the factors below allow about five standard deviations.
+    # the factors below allow about seven standard deviations.
     repetition, by_chance = runs.repetition, count**-0.5
     wildness = np.sqrt(np.maximum(0.0, sums.peaks**2 - 1.5 * ROWS_IN_A_RUN / count * norms**2))
-    exposures = repetition[:-1] * sizes + 0.6 * (wildness[:-1] + np.abs(sums.centres) * wildness[0])
+    exposures = repetition[:-1] * sizes + wildness[:-1] + np.abs(sums.centres) * wildness[0]
     fitted_norm = np.sqrt(((guess * norms[:-1]) ** 2).sum())
     of_rows = EPSILON * (
         np.abs(guess) @ exposures
-        + (repetition[-1] + 2 * by_chance) * y_size
-        + len(guess) ** 0.5 * by_chance * fitted_norm
-        + 0.6 * wildness[-1]
+        + (repetition[-1] + 3 * by_chance) * y_size
+        + (2 * len(guess)) ** 0.5 * by_chance * fitted_norm
+        + wildness[-1]
     )
-    of_sums = EPSILON * (4 + len(guess) ** 0.5 / 2 + 64 * repetition.min() + 32 * repetition[:-1].max())
+    of_sums = EPSILON * (7 + len(guess) ** 0.5 / 2 + 64 * repetition.min() + 32 * repetition[:-1].max())
     # Once one wild row is in a sum, all that is added after it is rounded to that row's size.
     of_sums += 20 * EPSILON * ((sums.peaks / norms) ** 2).max()
     # Equal weights round alike, too.
     of_products = 8 * repetition[-1] + 12 * by_chance + runs.is_weighted / 2
     of_equations = norms[:-1] * of_sums * np.sqrt(_overlaps(runs, norms[:-1], inverse) @ moves) + EPSILON * (
         12 * runs.sizes[-1, :-1]
-        + (of_products * norms[:-1] + exposures + 2 * by_chance * sizes) * residual_norm
+        + (of_products * norms[:-1] + exposures + 3 * by_chance * sizes) * residual_norm
     )
     return Rounding(of_rows, of_equations, of_sums, reach, residual_norm)
 
