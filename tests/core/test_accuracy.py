@@ -295,3 +295,24 @@ def test_idle_predictors_mostly_need_no_second_pass(monkeypatch):
             expected = list(map(float, ExactSolution(terms, x, y, None).estimates))
             assert worst_digits(quick.estimates, expected) >= 12
     assert trusted >= 13
+
+
+def weak_effect_far_from_zero(rng):
+    x = rng.normal([[0], [1e6]], size=(2, 3000)).round(7)
+    return x, (x[0] / 3 + (x[1] - 1e6) / 10 + rng.normal(size=3000)).round(7)
+
+
+def few_values_under_a_large_y(rng):
+    x = rng.integers(0, 5, (1, 20_000)) * 0.7
+    return x, 1e6 + x[0] * rng.normal() + rng.normal(size=20_000)
+
+
+@pytest.mark.parametrize("make", [weak_effect_far_from_zero, few_values_under_a_large_y])
+def test_the_error_estimate_holds_with_large_offsets(make, monkeypatch):
+    monkeypatch.setattr("xl_lsq.core.solver.quick.fine_sums", lambda *_: None)
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        x, y = make(rng)
+        problem = [INTERCEPT, *(Term(f"x{at}", at) for at in range(len(x)))], list(x), y, None
+        quick, exact = attempt(*problem), ExactSolution(*problem)
+        assert abs(quick.estimates[1] - float(exact.estimates[1])) < quick.slack[1]

@@ -21,7 +21,7 @@ from xl_lsq.core.arrays import (
     runs_of,
     thinned,
 )
-from xl_lsq.core.solver.pairs import sums_of
+from xl_lsq.core.solver.pairs import cut, sums_of
 from xl_lsq.core.solver.sweep import sweep
 from xl_lsq.core.terms import Term
 
@@ -81,6 +81,8 @@ def rough_sums(terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | N
         table = table_of_stack()
         return RoughSums(table, centres, guess, np.sqrt(diagonal(table)), None)
     guess = _without_idle_terms(guess, pilot, first, stack.shape[-1])
+    # A level with finer bits than y would round every row the same way, too.
+    guess[:first] = cut(guess[:first], 4 * np.abs(stack[-1]).max())[0]
     table, squares = np.zeros((2, len(stack), len(stack)))
     diagonals, pulls = [], []
     for tables in (
@@ -166,10 +168,8 @@ def _put_residuals(columns: Floats, y: Floats, guess: Floats, residuals: Floats)
         np.matmul(slopes, columns, out=residuals)
     else:
         np.einsum("tg,tgr->gr", slopes, columns, out=residuals)
-    np.subtract(y, residuals, out=residuals)
-    if len(guess) > len(slopes):
-        # Last and alone: added to a large sum, a constant would round the same way in every row.
-        residuals -= guess[0, ..., None]
+    # The level comes off first. Taken from a large y, a repeated value would round the same way each time.
+    np.subtract(y - guess[0, ..., None] if len(guess) > len(slopes) else y, residuals, out=residuals)
 
 
 def _cross_products(stack: Floats) -> Floats:

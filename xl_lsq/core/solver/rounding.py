@@ -32,15 +32,17 @@ def rough_rounding(
     sums: RoughSums, correction: Floats, norms: Floats, inverse: Floats, count: int
 ) -> Rounding:
     """This counts a typed decimal's distance from its double."""
-    guess, runs, residual_norm = sums.guess, sums.runs, norms[-1]
+    runs, residual_norm = sums.runs, norms[-1]
+    # Arithmetic rounds in proportion to the guess, and typed data in proportion to the answer.
+    slopes = np.maximum(np.abs(sums.guess), np.abs(sums.guess + correction))
     sizes = norms[:-1] + np.abs(sums.centres) * norms[0]
-    y_size = np.sqrt(((guess * sizes) ** 2).sum(axis=0)) + residual_norm
+    y_size = np.sqrt(((slopes * sizes) ** 2).sum(axis=0)) + residual_norm
     moves = (norms[:-1] * correction) ** 2
     reach = np.sqrt(moves.sum(axis=0))
     if runs is None:
         # In a short table, all of a column's rounding may line up with one direction.
         of_sums: Any = EPSILON * count**0.5
-        of_rows = EPSILON * ((np.abs(guess) * sizes).sum(axis=0) + y_size / 2)
+        of_rows = EPSILON * ((slopes * sizes).sum(axis=0) + y_size / 2)
         of_equations = norms[:-1] * of_sums * reach + EPSILON * (2 * norms[:-1] + sizes) * residual_norm
         return Rounding(of_rows, of_equations, of_sums, reach, residual_norm)
 
@@ -49,14 +51,14 @@ def rough_rounding(
     repetition, by_chance = runs.repetition, count**-0.5
     wildness = np.sqrt(np.maximum(0.0, sums.peaks**2 - 1.5 * ROWS_IN_A_RUN / count * norms**2))
     exposures = repetition[:-1] * sizes + wildness[:-1] + np.abs(sums.centres) * wildness[0]
-    fitted_norm = np.sqrt(((guess * norms[:-1]) ** 2).sum())
+    fitted_norm = np.sqrt(((slopes * norms[:-1]) ** 2).sum())
     of_rows = EPSILON * (
-        np.abs(guess) @ exposures
+        slopes @ exposures
         + (repetition[-1] + 3 * by_chance) * y_size
-        + (2 * len(guess)) ** 0.5 * by_chance * fitted_norm
+        + (2 * len(slopes)) ** 0.5 * by_chance * fitted_norm
         + wildness[-1]
     )
-    of_sums = EPSILON * (7 + len(guess) ** 0.5 / 2 + 64 * repetition.min() + 32 * repetition[:-1].max())
+    of_sums = EPSILON * (7 + len(slopes) ** 0.5 / 2 + 64 * repetition.min() + 32 * repetition[:-1].max())
     # Once one wild row is in a sum, all that is added after it is rounded to that row's size.
     of_sums += 20 * EPSILON * ((sums.peaks / norms) ** 2).max()
     # Equal weights round alike, too.
