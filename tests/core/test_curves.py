@@ -1,4 +1,4 @@
-"""A logistic can have several minima, or none. The reference is a search of a fine grid."""
+"""Curves whose least squares or targets are easy to miss. Least squares are checked on a fine grid."""
 
 import numpy as np
 import pytest
@@ -44,3 +44,31 @@ def test_a_steep_logistic_gets_its_lowest_minimum(y, x):
 def test_a_step_has_no_rate_to_report(y, x):
     with pytest.raises(NoSolution):
         xl_lsq.fit(y, x, "logistic")
+
+
+YEARS, SALES = np.arange(2015.0, 2025), np.array([100, 112, 119, 135, 144, 163, 175, 197, 211, 238.0])
+
+
+@pytest.mark.parametrize("equation", ["a*exp(b*x)", "a*(1+b)^x"])
+@pytest.mark.parametrize("a", [1, 10, 100])
+def test_a_start_value_is_never_returned_as_the_answer(equation, a):
+    growths = np.exp(np.linspace(0.09, 0.1, 100_001)[:, None] * (YEARS - 2020))
+    least = (SALES @ SALES - (growths @ SALES) ** 2 / (growths**2).sum(axis=1)).min()
+    for b in np.arange(1, 20) / 100:
+        assert xl_lsq.fit(SALES, YEARS, f"{equation}; a={a}; b={b}").ssr == pytest.approx(least, rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("equation", "curve", "places"),
+    [
+        ("d+(a-d)/(1+(x/c)^b)", lambda x: 100 - 95 / (1 + (x / 0.5) ** 1.2), [0.009, 1e-4]),
+        ("a+b*ln(x)", lambda x: 5 + 3 * np.log(x), [0.009, 1e-9]),
+        ("a+b/x", lambda x: 5 + 3 / x, [0.009, 1e-9]),
+        ("a+b*sqrt(x+1)", lambda x: 5 + 3 * np.sqrt(x + 1), [-0.9, -0.9999]),
+        ("saturation", lambda x: 9 * (1 - np.exp(-x / 30)), [0.0, -0.001]),
+    ],
+)
+def test_a_target_just_inside_the_domain_is_found(equation, curve, places):
+    x = np.array([0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300])
+    fit = xl_lsq.fit(curve(x), x, equation)
+    assert [fit.target(curve(place)) for place in places] == pytest.approx(places, rel=1e-6, abs=1e-14)

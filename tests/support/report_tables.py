@@ -1,6 +1,6 @@
 """Seeded tables of each kind that a report is made for, with the options that go with them."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 from support.data_files import REPS, write_rows
@@ -107,6 +107,13 @@ KINDS = {
     "numbered seasons": (
         lambda: _rows(Period=range(1, 25), Y=np.arange(24) % 4 * 9 + np.arange(24) ** 1.3),
         {"model": "seasonal 4"},
+    ),
+    "retail quarters": (
+        lambda: _rows(
+            Date=[date(2016, 4, 2) + timedelta(91 * at + 7 * (at > 17)) for at in range(24)],
+            Y=np.arange(24) % 4 * 9 + np.arange(24) ** 1.3,
+        ),
+        {"model": "seasonal"},
     ),
     "cubic in dates": (workdays, {"model": "cubic"}),
     "growth in dates": (months, {"model": "exponential"}),

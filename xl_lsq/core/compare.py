@@ -9,6 +9,7 @@ from functools import reduce
 import numpy as np
 
 from xl_lsq.core.arrays import Bools, Floats, magnitude
+from xl_lsq.core.calendar import could_be_dates, is_calendar
 from xl_lsq.core.curves.estimate import CurveEstimate
 from xl_lsq.core.design import outside_domain
 from xl_lsq.core.fit import Fit, fit_sample
@@ -16,7 +17,6 @@ from xl_lsq.core.influence import FULL_LEVERAGE
 from xl_lsq.core.models import Model
 from xl_lsq.core.models.shapes import SHAPES
 from xl_lsq.core.sample import Predictor, Sample
-from xl_lsq.core.seasons import could_be_dates, is_calendar
 from xl_lsq.core.slips import Slips, find_slips
 from xl_lsq.core.wording import rounded, rows_named
 from xl_lsq.errors import LsqError

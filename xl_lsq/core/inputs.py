@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from xl_lsq.core.arrays import Floats, Ints
+from xl_lsq.core.calendar import SERIAL_ZERO
 from xl_lsq.core.copies import copied
 from xl_lsq.core.sample import UNUSABLE, USED, Ledger, Predictor, Sample, category
-from xl_lsq.core.seasons import SERIAL_ZERO
 from xl_lsq.errors import BadArgument, OutOfDomain, TooLarge, UnequalSizes
 from xl_lsq.limits import MAX_ROWS
 

@@ -1,61 +1,32 @@
-"""The calendar behind serial dates: how far apart rows are, and which season each falls in."""
+"""Which season each row falls in."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from xl_lsq.core.arrays import Floats, largest
-from xl_lsq.core.epoch import EPOCH
+from xl_lsq.core.calendar import (
+    DAYS_IN,
+    could_be_dates,
+    days_into_month,
+    days_of,
+    is_calendar,
+    middle_gap,
+    months_apart,
+    spacing,
+    usual_gap,
+)
 from xl_lsq.core.sample import Predictor, Sample
 from xl_lsq.errors import BadArgument
 
-SERIAL_ZERO = np.datetime64(EPOCH.date())
-_LAST_SERIAL = 2_958_465
-DAYS_IN = {
-    "hour": 1 / 24,
-    "day": 1.0,
-    "week": 7.0,
-    "month": 365.25 / 12,
-    "quarter": 365.25 / 4,
-    "year": 365.25,
-}
-_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 # Serial 2 was a Monday.
 _A_MONDAY = 2.0
-
-
-def usual_gap(values: Floats) -> float:
-    return _middle_gap(np.diff(np.unique(values)))
-
-
-def _middle_gap(gaps: Floats) -> float:
-    return float(np.sort(gaps)[(len(gaps) - 1) // 2]) if len(gaps) else 0.0
-
-
-def spacing(dates: Floats) -> str:
-    """The key of `DAYS_IN` that is nearest to the usual gap between the dates."""
-    gap = usual_gap(dates) or 1.0
-    return min(DAYS_IN, key=lambda unit: abs(np.log(DAYS_IN[unit] / gap)))
-
-
-def could_be_dates(predictor: Predictor) -> bool:
-    """Excel sends dates as plain numbers, so go by their size: about 1927 to 2173."""
-    values = predictor.values
-    return predictor.levels is None and (predictor.is_date or 10_000 < values.min() <= values.max() < 100_000)
-
-
-def is_calendar(predictor: Predictor) -> bool:
-    """Whether these are surely dates: marked so, or whole days that are months apart with none skipped."""
-    if predictor.is_date or not could_be_dates(predictor):
-        return predictor.is_date
-    days = np.unique(predictor.values)
-    gaps = np.diff(days)
-    months = np.rint(gaps / DAYS_IN["month"])
-    is_monthly = (months >= 1) & (months <= 12) & (np.abs(gaps - months * DAYS_IN["month"]) <= 3)
-    # Months differ in length; a plain number in even steps of 30 does not.
-    return len(set(gaps.tolist())) > 1 and len(days) > 5 and bool(is_monthly.all() and (days % 1 == 0).all())
+_NAME_OF_PERIODS = re.compile(
+    r"(.*[ _])?date|(period|quarter|qtr|month|week|day|hour|time)([ _]?(no\.?|number|index|ending))?", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -69,67 +40,110 @@ class Seasons:
     origin: float
     step: float
     date_shift: int = 0
+    # Days by which a date is moved before its month is taken.
+    lag: int = 0
 
     @np.errstate(invalid="ignore")
     def codes(self, values: Floats) -> Floats:
         counts = values + self.date_shift
         if self.counts_months:
-            days = np.floor(np.clip(np.nan_to_num(counts), 0, _LAST_SERIAL)).astype("timedelta64[D]")
-            counts = (SERIAL_ZERO + days).astype("datetime64[M]").astype(float) + 1970 * 12
+            counts = days_of(counts + self.lag).astype("datetime64[M]").astype(float) + 1970 * 12
         return np.floor((counts - self.origin) / self.step) % len(self.labels)
 
     def formula(self, cell: str) -> str:
-        count = f"YEAR({cell})*12+MONTH({cell})-1" if self.counts_months else cell
+        day = f"{cell}{self.lag:+}" if self.lag else cell
+        count = f"YEAR({day})*12+MONTH({day})-1" if self.counts_months else cell
         return f"MOD(INT(({count}-({self.origin!r}))/{self.step!r}),{len(self.labels)})"
 
 
 def find_seasons(sample: Sample, count: int) -> Seasons:
     """The seasons of the sample's dates or, given their number, of its evenly spaced periods."""
-    numeric = [at for at, predictor in enumerate(sample.x) if predictor.levels is None]
-    dated = [at for at in numeric if could_be_dates(sample.x[at])]
-    column = min(dated, key=lambda at: not is_calendar(sample.x[at])) if dated else next(iter(numeric), None)
-    if column is None or not (dated or count):
-        raise BadArgument('"seasonal" needs dates in x. For numbered periods, give the cycle: "seasonal 12".')
-    values, shift = sample.x[column].values, sample.date_shift
-    unit = spacing(values) if dated else None
-    by_calendar = _calendar_seasons(unit, column, shift) if unit else None
-    if not sample.x[column].is_date and _are_period_codes(values):
+    column = _column_of_periods(sample, count)
+    predictor, shift = sample.x[column], sample.date_shift
+    if not predictor.is_date and _are_period_codes(predictor.values):
         raise BadArgument(
-            f"{sample.x[column].name} has codes such as 202401, which jump at New Year. Use real dates."
+            f"{predictor.name} has codes such as 202401, which jump at New Year. Use real dates."
         )
-    # A working week is the weekdays that the data have.
-    if by_calendar and count in (
-        0,
-        len(by_calendar.labels),
-        len(np.unique(by_calendar.codes(values))) * (unit in ("day", "hour")),
-    ):
-        return by_calendar
+    is_dated = could_be_dates(predictor)
+    if is_dated and (seasons := _of_dates(predictor.values, count, column, shift)):
+        return seasons
     if not count:
-        raise BadArgument(
-            f'{sample.x[column].name} has one date a year, which shows no season. Drop "seasonal".'
-        )
-    labels = tuple(map(str, range(1, count + 1)))
-    if unit in _MONTHS_IN and is_calendar(sample.x[column]):
-        return Seasons("Season", labels, column, True, 0.0, _MONTHS_IN[unit], shift)
+        raise BadArgument(f'{predictor.name} has one date a year, which shows no season. Drop "seasonal".')
+    return _of_periods(predictor, count, column, is_dated)
+
+
+def _column_of_periods(sample: Sample, count: int) -> int:
+    columns = [at for at, one in enumerate(sample.x) if one.levels is None and (count or could_be_dates(one))]
+    if not columns:
+        raise BadArgument('"seasonal" needs dates in x. For numbered periods, give the cycle: "seasonal 12".')
+    return max(columns, key=lambda at: _signs_of_time(sample.x[at], count)) if columns[1:] else columns[0]
+
+
+def _signs_of_time(predictor: Predictor, count: int) -> float:
+    """Excel sends dates as plain numbers, so that sums of money can pass for them."""
+    distinct, repeats = np.unique(predictor.values, return_counts=True)
+    if is_calendar(predictor) or len(distinct) < max(count, 2):
+        return 100 * is_calendar(predictor) + 0.1 * could_be_dates(predictor)
+    gaps, changes = np.diff(distinct), np.diff(predictor.values)
+    step = middle_gap(gaps)
+    is_even = np.mean(np.abs(gaps - step) < step / 8) > 0.7
+    is_in_order = max(np.mean(changes >= 0), np.mean(changes <= 0)) > 0.74
+    return float(
+        4 * bool(_NAME_OF_PERIODS.fullmatch(predictor.name.strip()))
+        + 2 * is_in_order
+        + 1.1 * could_be_dates(predictor)
+        + is_even * (1 + (np.ptp(repeats) <= 1) / 4)
+    )
+
+
+def _of_dates(dates: Floats, count: int, column: int, shift: int) -> Seasons | None:
+    """None if the calendar has no such cycle."""
+    unit = spacing(dates)
+    months = months_apart(dates) if DAYS_IN[unit] > 7 else 0
+    lag = days_into_month(dates + shift) if months else 0
+    if 0 < months < 12 and months != 3:
+        unit = "month"
+    if unit == "day" and not count and usual_gap(dates) < 0.75:
+        unit = "hour"
+    seasons = _calendar_seasons(unit, column, shift, lag)
+    if not count:
+        return seasons
+    # Steps of four weeks, or of 30, drift through the months.
+    if DAYS_IN[unit] > 7 and not months and len(np.unique(np.diff(np.unique(dates)))) == 1:
+        return None
+    if seasons and count == len(seasons.labels):
+        return seasons
+    # A working week is the weekdays that the data have.
+    if seasons and unit in ("day", "hour") and count == len(np.unique(seasons.codes(dates))):
+        return seasons
+    return Seasons("Season", _numbered(count), column, True, 0.0, months, shift, lag) if months else None
+
+
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(1, count + 1)))
+
+
+def _of_periods(predictor: Predictor, count: int, column: int, is_dated: bool) -> Seasons:
+    values = predictor.values
     ordered = np.sort(values)
     gaps = ordered[1:] - ordered[:-1]
     gaps = gaps[gaps > 0]
-    step = _middle_gap(gaps) or 1.0
+    step = middle_gap(gaps) or 1.0
     # Rounded periods, such as 2020.08 and 2020.17, show their true step only over the whole span.
     steps = float(np.rint(gaps / step).sum())
     step = float(ordered[-1] - ordered[0]) / steps if steps else step
-    first = 1.0 if step == 1 and values[0] % 1 == 0 and not dated else float(ordered[0])
+    first = 1.0 if step == 1 and values[0] % 1 == 0 and not is_dated else float(ordered[0])
     periods = (values - first) / step
     is_sparse = 4 * (len(gaps) + 1) < steps
     if is_sparse or step > 1e300 or not largest(np.abs(periods - np.rint(periods))) <= 0.25:
         raise BadArgument(
-            f'"seasonal {count}" needs evenly spaced periods, and {sample.x[column].name} has none. '
+            f'"seasonal {count}" needs evenly spaced periods, and {predictor.name} has none. '
             "Use real dates, or 1, 2, 3, …"
         )
-    return Seasons("Season", labels, column, False, first - step / 2, step)
+    return Seasons("Season", _numbered(count), column, False, first - step / 2, step)
 
 
-def _calendar_seasons(unit: str, column: int, shift: int) -> Seasons | None:
+def _calendar_seasons(unit: str, column: int, shift: int, lag: int) -> Seasons | None:
     """The cycle that rows so far apart can show."""
     match unit:
         case "hour":
@@ -137,9 +151,9 @@ def _calendar_seasons(unit: str, column: int, shift: int) -> Seasons | None:
         case "day":
             return Seasons("Weekday", _DAY_NAMES, column, False, _A_MONDAY, 1.0, shift)
         case "week" | "month":
-            return Seasons("Month", _MONTH_NAMES, column, True, 0.0, 1.0, shift)
+            return Seasons("Month", _MONTH_NAMES, column, True, 0.0, 1.0, shift, lag)
         case "quarter":
-            return Seasons("Quarter", ("Q1", "Q2", "Q3", "Q4"), column, True, 0.0, 3.0, shift)
+            return Seasons("Quarter", ("Q1", "Q2", "Q3", "Q4"), column, True, 0.0, 3.0, shift, lag)
     return None
 
 

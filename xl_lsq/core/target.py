@@ -1,7 +1,7 @@
 """The x at which a fitted equation reaches a given y."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -15,6 +15,7 @@ _POINTS_WITHIN = 501
 # Distances beyond the data, in multiples of its range; and the way down to zero, for logarithms.
 _BEYOND = np.concatenate((np.geomspace(1e-3, 1e6, 400), np.geomspace(2e6, 1e280, 100)))
 _TOWARDS_ZERO = np.geomspace(1e-280, 0.5, 200)
+_AROUND_ZERO = np.array([0.0, -1e-9])
 
 
 class Targets:
@@ -56,12 +57,15 @@ class Targets:
             with np.errstate(all="ignore"):
                 beyond = span * _BEYOND
                 within = np.linspace(self.low, self.high, _POINTS_WITHIN)
-                to_zero = (
-                    self.low
-                    * _TOWARDS_ZERO[: len(_TOWARDS_ZERO) * self.prediction.model.shape.takes_log_of_x]
-                )
+                model = self.prediction.model
+                may_end = model.shape.takes_log_of_x or model.curve
+                has_edge = bool(may_end and self.low > 0) and not np.isfinite(self._curve(_AROUND_ZERO)).all()
+                to_zero = self.low * _TOWARDS_ZERO[: len(_TOWARDS_ZERO) * has_edge]
                 x = np.unique(np.concatenate((self.low - beyond, to_zero, within, self.high + beyond)))
                 y = self._curve(x)
+                if model.curve and np.isnan(y).any():
+                    x = np.unique(np.concatenate((x, *self._towards_edges(x, y))))
+                    y = self._curve(x)
                 rises = np.sign(np.diff(y))
             turns = np.flatnonzero(rises[:-1] * rises[1:] < 0)
             x = np.unique(
@@ -69,6 +73,17 @@ class Targets:
             )
             self._scan = x, self._curve(x) if len(turns) else y
         return self._scan
+
+    def _towards_edges(self, x: Floats, y: Floats) -> Iterator[Floats]:
+        """Points ever nearer to where the equation ceases to have a value, as a square root does."""
+        edges = np.flatnonzero(np.diff(np.isnan(y))).tolist()
+        for at in sorted(edges, key=lambda at: max(self.low - x[at], x[at] - self.high))[:4]:
+            inside, outside = (x[at + 1], x[at]) if np.isnan(y[at]) else (x[at], x[at + 1])
+            for _ in range(8):
+                points = np.linspace(inside, outside, 101)
+                last = max(int(np.isnan(self._curve(points)).argmax()), 1) - 1
+                inside, outside = points[last : last + 2]
+                yield points[last : last + 1]
 
     def _turning_point(self, low: float, high: float, rise: float) -> float:
         # Three rounds narrow it 100,000-fold; a parabola through the last points then finds the top.
@@ -89,9 +104,8 @@ class Targets:
         sides[np.abs(y - target) <= 4e-16 * abs(target)] = 0
         # A run of hits is an asymptote or a flat stretch, which has no single x.
         is_hit = sides == 0
-        alone = (
-            is_hit & ~np.roll(is_hit, 1) & ~np.roll(is_hit, -1) & np.isfinite(np.roll(y, 1) + np.roll(y, -1))
-        )
+        is_flanked = np.isfinite(np.roll(y, 1) + np.roll(y, -1)) | ((x >= self.low) & (x <= self.high))
+        alone = is_hit & ~np.roll(is_hit, 1) & ~np.roll(is_hit, -1) & is_flanked
         crossings = np.flatnonzero(sides[:-1] * sides[1:] < 0)
         below, above = crossings[x[crossings] < self.low], crossings[x[crossings] >= self.high]
         within = np.setdiff1d(crossings, [*below, *above])

@@ -10,11 +10,11 @@ import numpy as np
 
 from xl_lsq.core.advice.patterns import BEND, RUNS, UNEVEN
 from xl_lsq.core.arrays import Ints
+from xl_lsq.core.calendar import is_calendar
 from xl_lsq.core.compare import compare, shape_for_groups
 from xl_lsq.core.fit import Fit, fit_sample
 from xl_lsq.core.models import Model, parse_model
 from xl_lsq.core.sample import TOTAL, Ledger, Predictor
-from xl_lsq.core.seasons import is_calendar
 from xl_lsq.core.slips import Slips, find_slips
 from xl_lsq.core.wording import rows_named
 from xl_lsq.errors import BadArgument, LsqError, TooLarge, TooLittleData

@@ -7,9 +7,9 @@ import numpy as np
 
 from xl_lsq.core.advice.meaning import target_sentence
 from xl_lsq.core.arrays import Floats
+from xl_lsq.core.calendar import is_calendar
 from xl_lsq.core.fit import Fit
 from xl_lsq.core.sample import Predictor, level_name
-from xl_lsq.core.seasons import is_calendar
 from xl_lsq.core.wording import date_text
 from xl_lsq.errors import BadArgument, NoSolution
 from xl_lsq.files.columns import Choice

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from xl_lsq.core.arrays import Floats
+from xl_lsq.core.calendar import is_calendar
 from xl_lsq.core.fit import Fit, fit_sample, left_out_sentences
 from xl_lsq.core.sample import UNUSABLE, Predictor
-from xl_lsq.core.seasons import is_calendar
 from xl_lsq.core.wording import listed, under_heading
 from xl_lsq.files import look
 from xl_lsq.files.analysis import Analysis

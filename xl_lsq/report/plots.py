@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from xl_lsq.core.arrays import Floats, Ints, thinned
+from xl_lsq.core.calendar import is_calendar
 from xl_lsq.core.inference import special
-from xl_lsq.core.seasons import is_calendar
 from xl_lsq.files import look
 from xl_lsq.report.content import Content
 from xl_lsq.report.layout.charts import Chart, Series

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from xl_lsq.core.calendar import is_calendar
 from xl_lsq.core.curves.estimate import CurveEstimate
 from xl_lsq.core.fit import Fit
 from xl_lsq.core.linear import LinearEstimate
-from xl_lsq.core.seasons import is_calendar
 from xl_lsq.errors import NoSolution
 from xl_lsq.report.layout.numbers import as_typed, significant
 from xl_lsq.report.layout.page import Cell

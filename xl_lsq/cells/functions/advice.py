@@ -10,10 +10,10 @@ from xl_lsq.cells.fitting import rows_of
 from xl_lsq.cells.ranges import lay_out, model_of
 from xl_lsq.cells.results import figure, figure_or_blank
 from xl_lsq.core.arrays import Floats
+from xl_lsq.core.calendar import is_calendar
 from xl_lsq.core.compare import compare
 from xl_lsq.core.fit import fit_sample, left_out_sentences
 from xl_lsq.core.groups import GroupFits
-from xl_lsq.core.seasons import is_calendar
 from xl_lsq.core.slips import find_slips
 from xl_lsq.core.wording import plural, rows_named
 from xl_lsq.errors import ErrorInData, LsqError, NoLogarithm, UnequalSizes

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from xl_lsq.core.calendar import DAYS_IN, is_calendar, spacing
 from xl_lsq.core.linear import LinearEstimate
 from xl_lsq.core.models.shapes import RATE
 from xl_lsq.core.prediction import Prediction
 from xl_lsq.core.sample import Predictor
-from xl_lsq.core.seasons import DAYS_IN, is_calendar, spacing
 from xl_lsq.core.terms import Term
 from xl_lsq.core.wording import date_text, marked, rounded
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from xl_lsq.core.arrays import Bools, Floats, dot, magnitude, thinned
+from xl_lsq.core.calendar import could_be_dates, is_calendar
 from xl_lsq.core.inference import Inference, special
 from xl_lsq.core.models import Model
-from xl_lsq.core.seasons import could_be_dates, find_seasons, is_calendar
+from xl_lsq.core.seasons import find_seasons
 from xl_lsq.core.wording import listed, number
 from xl_lsq.errors import BadArgument
 

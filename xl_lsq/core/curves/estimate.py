@@ -82,6 +82,11 @@ class CurveEstimate:
                 f"Row {sample.row_number(int(at_start.argmax()))}: the equation has no value there at its "
                 'start values. Leave the row out, or give other start values, as in "; b=0.001".'
             )
+        if any(node.operation == "abs" for node in self.expression.nodes):
+            return NoSolution(
+                "The fit does not converge. With abs, the best corner may lie exactly at one of the x, where "
+                "it has no standard error. Type that x in the parameter's place, or give other start values."
+            )
         return NoSolution(
             "The fit does not converge, or the data cannot tell its parameters apart. Give start values "
             'near the answer, as in "; a=500; b=0.001", or use fewer parameters.'

@@ -14,6 +14,7 @@ from xl_lsq.core.curves.problem import Point, Problem
 _MOST_STEPS = 30
 # Slopes more alike than this leave some parameter undetermined.
 _LEAST_INDEPENDENCE = 1e-12
+_MOST_DISTORTION = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,9 @@ def _sums(points: Iterable[Point], whitener: Floats) -> tuple[Floats, Floats, fl
     return table[:-1, :-1], table[-1, :-1], float(table[-1, -1])
 
 
-def _settle(problem: Problem, start: Point, whitener: Floats) -> tuple[Minimum, Floats] | None:
+def _settle(
+    problem: Problem, start: Point, whitener: Floats, is_renewed: bool = False
+) -> tuple[Minimum, Floats] | None:
     """Step until the fitted values stop moving. Gives the minimum, and the last step to it."""
     y_size, curvature, last_move, first_miss = problem.y_size, None, np.inf, np.inf
     parts, parameters = problem.parts(), start.parameters
@@ -109,10 +112,18 @@ def _settle(problem: Problem, start: Point, whitener: Floats) -> tuple[Minimum, 
         if is_stuck or next_move <= 4 * EPSILON * y_size:
             if miss > first_miss * (1 + 1e-9) + 1e-12 * y_size:
                 return None
+            # Far from the start, its whitener hides some direction in rounding, and nothing is proven.
+            if max(lengths := triangle.diagonal().tolist()) > _MOST_DISTORTION * min(lengths):
+                return None if is_renewed else _settle_again(problem, parameters)
             whitener = lapack.dtrtrs(triangle, whitener, lower=True)[0]
             return Minimum(parameters, max(0.0, ssr - move**2), whitener), step
         last_move = move
     return None
+
+
+def _settle_again(problem: Problem, parameters: Floats) -> tuple[Minimum, Floats] | None:
+    whitener = _whitener(start := Point(problem, parameters))
+    return None if whitener is None else _settle(problem, start, whitener, is_renewed=True)
 
 
 def _is_determined(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from xl_lsq.core.arrays import Floats
-from xl_lsq.core.seasons import DAYS_IN, SERIAL_ZERO
+from xl_lsq.core.calendar import DAYS_IN, SERIAL_ZERO
 from xl_lsq.files import look
 from xl_lsq.report.layout.numbers import could_be_years, significant
 

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
+from xl_lsq.core.calendar import is_calendar
 from xl_lsq.core.fit import Fit
-from xl_lsq.core.seasons import is_calendar
 from xl_lsq.files import look
 from xl_lsq.report.content import Content
 from xl_lsq.report.layout.book import Book
