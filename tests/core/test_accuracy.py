@@ -205,10 +205,10 @@ def test_a_cubic_in_dates_keeps_its_intervals_and_leverage():
 
 
 @pytest.mark.parametrize("rows", [2_300, 7_168, 7_400, 15_000])
-@pytest.mark.parametrize("is_weighted", [False, True])
-def test_a_wide_matrix_is_solved_as_it_lies_in_memory(rows, is_weighted):
+@pytest.mark.parametrize(("is_weighted", "mean"), [(False, 3), (True, 3), (False, 0), (True, 0)])
+def test_a_wide_matrix_is_solved_as_it_lies_in_memory(rows, is_weighted, mean):
     rng = np.random.default_rng(rows)
-    wider = rng.normal(3, 2, (rows, 23)).round(2)
+    wider = rng.normal(mean, 2, (rows, 23)).round(2)
     x, weights = wider[:, 2:22], rng.uniform(1, 9, rows) if is_weighted else None
     y = 50 + x @ rng.uniform(1, 2, 20) + rng.normal(size=rows)
     fit = xl_lsq.fit(y, x, weights=weights)

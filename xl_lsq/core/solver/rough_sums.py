@@ -66,8 +66,11 @@ def rough_sums(terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | N
     centres = np.einsum("...r->...", stack[:-1]) / stack.shape[-1]
     if is_long:
         # A centre with fine bits of its own would round every row the same way.
-        coarse = np.ptp(stack[:-1], axis=-1) * 2.0**36
-        centres = (centres + coarse) - coarse
+        widths = np.ptp(stack[:-1], axis=-1)
+        centres = cut(centres, widths * 2.0**36)[0]
+        # A matrix that is centred already, as standardised data are, is read where it lies.
+        if matrix is not None and (np.abs(centres) < widths / 16)[1:].all():
+            centres[:] = 0.0
     centres[[term.is_indicator or not first for term in terms]] = 0.0
     stack[:-1] -= centres[..., None]
 
@@ -90,7 +93,7 @@ def rough_sums(terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | N
         if matrix is None
         else _tables_from_rows(matrix, y, weights, centres, guess)
     ):
-        table += tables.sum(axis=0)
+        table += np.einsum("rij->ij", tables)
         squares += np.einsum("rij,rij->ij", tables, tables)
         diagonals.append(tables.diagonal(0, 1, 2).copy())
         pulls.append(tables[:, -1].copy())
@@ -131,23 +134,26 @@ def _tables_from_rows(
 ) -> Iterator[Floats]:
     """The same tables without turning the matrix round. The intercept and the residuals stand apart."""
     width, last_size = matrix.shape[1], 0
+    is_ready = weights is None and not centres.any() and matrix.flags.c_contiguous
     # Numpy is slow to repeat a short row by itself.
     run_of_centres = np.tile(centres[1:], (ROWS_IN_A_RUN, 1))
     for rows in blocks(len(y), width + 2):
-        size = rows.stop - rows.start
-        whole = size - size % ROWS_IN_A_RUN
+        size, some = rows.stop - rows.start, matrix[rows]
+        whole, padded = size - size % ROWS_IN_A_RUN, size + -size % ROWS_IN_A_RUN
+        is_used_as_it_lies = is_ready and size == whole
         if size != last_size:
-            block, last_size = aligned_zeros(size + -size % ROWS_IN_A_RUN, width), size
-            edges = aligned_zeros(2, len(block))
+            room, last_size = aligned_zeros(0 if is_used_as_it_lies else padded, width), size
+            edges = aligned_zeros(2, padded)
             edges[0, :size] = 1.0
-            runs = block.reshape(-1, ROWS_IN_A_RUN, width)
             runs_of_edges = runs_of(edges)
-            tables = np.empty((len(runs), width + 2, width + 2))
-        some = matrix[rows]
-        np.subtract(
-            some[:whole].reshape(-1, *runs.shape[1:]), run_of_centres, out=runs[: whole // ROWS_IN_A_RUN]
-        )
-        block[whole:size] = some[whole:] - centres[1:]
+            tables = np.empty((padded // ROWS_IN_A_RUN, width + 2, width + 2))
+        block = some if is_used_as_it_lies else room
+        runs = block.reshape(-1, ROWS_IN_A_RUN, width)
+        if not is_used_as_it_lies:
+            np.subtract(
+                some[:whole].reshape(-1, *runs.shape[1:]), run_of_centres, out=runs[: whole // ROWS_IN_A_RUN]
+            )
+            block[whole:size] = some[whole:] - centres[1:]
         _put_residuals(block[:size].T, y[rows], guess, edges[1, :size])
         if weights is not None:
             edges[0, :size] = roots = np.sqrt(weights[rows])
