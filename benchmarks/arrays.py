@@ -76,7 +76,8 @@ def races() -> Iterator[Race]:
         lambda data: linregress(data[1][:, 0], data[0]).slope,
         11,
     )
-    for rows, width in ((100_000, 20), (1_000_000, 10)):
+    # At the smaller size, fresh memory costs a fit up to a third more, so a steady median takes many repeats.
+    for rows, width, repeats in ((100_000, 20, 41), (1_000_000, 10, 7)):
         work = f"fit with standard errors, {rows:,} × {width}"
         yield Race(
             work,
@@ -85,6 +86,7 @@ def races() -> Iterator[Race]:
             partial(table, rows, width),
             lambda data: standard_errors(*data),
             statsmodels_errors,
+            repeats,
         )
         yield Race(
             work,
@@ -93,6 +95,7 @@ def races() -> Iterator[Race]:
             partial(frame, rows, width),
             lambda data: standard_errors(data["y"], data.drop("y")),
             polars_ds_errors,
+            repeats,
         )
     for is_typed in (False, True):
         yield Race(
@@ -103,7 +106,7 @@ def races() -> Iterator[Race]:
             partial(table_with_idle_columns, is_typed),
             lambda data: standard_errors(*data),
             statsmodels_errors,
-            15,
+            41,
         )
     work = "fit_by, 10,000 groups of 24"
     yield Race(
