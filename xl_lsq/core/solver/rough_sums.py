@@ -93,8 +93,9 @@ def rough_sums(terms: Sequence[Term], x: Columns, y: Floats, weights: Floats | N
         if matrix is None
         else _tables_from_rows(matrix, y, weights, centres, guess)
     ):
-        table += np.einsum("rij->ij", tables)
-        squares += np.einsum("rij,rij->ij", tables, tables)
+        flat, ones = tables.reshape(len(tables), -1), np.ones(len(tables))
+        table += ones.dot(flat).reshape(table.shape)
+        squares += ones.dot(flat * flat).reshape(table.shape)
         diagonals.append(tables.diagonal(0, 1, 2).copy())
         pulls.append(tables[:, -1].copy())
     # In sorted rows the residuals drift, and these sums grow large before they cancel.
@@ -205,6 +206,8 @@ def _without_idle_terms(guess: Floats, swept: Floats, first: int, count: int) ->
     """For a term whose effect the few rows cannot see, zero is likely a far better guess."""
     inverse, variance = -swept[:-1, :-1], swept[-1, -1] / count
     idle = first + np.flatnonzero((guess**2 < 9 * variance * inverse.diagonal())[first:])
+    if not len(idle):
+        return guess
     with suppress(np.linalg.LinAlgError):
         pull = np.linalg.solve(inverse[idle][:, idle], guess[idle])
         # Terms that move together may matter together.
