@@ -76,44 +76,31 @@ def with_seasons(rows: int, cycle: int, rng: np.random.Generator) -> Data:
     return 20 + x / rows + x % cycle + rng.normal(size=rows), x
 
 
-def seasons_in_statsmodels(cycle: int, data: Data) -> np.ndarray:
-    y, x = data
+def season_columns(cycle: int, x: np.ndarray) -> list[np.ndarray]:
     seasons = (x - 1) % cycle
-    return statsmodels_errors(y, [x, *(seasons == season for season in range(1, cycle))])
+    return [x, *(seasons == season for season in range(1, cycle))]
+
+
+def columns_in_statsmodels(columns: Callable[[np.ndarray], list[np.ndarray]], data: Data) -> np.ndarray:
+    return statsmodels_errors(data[0], columns(data[1]))
+
+
+def linear_cases(rows: int) -> Iterator[tuple[str, str, Callable, Callable]]:
+    """The line's name, our model, what makes the data, and what makes statsmodels' columns of x."""
+    for model, columns in LINEAR.items():
+        yield model, model, partial(points, rows, *CURVES["power"]), columns
+    for count in (5, 20):
+        yield f"linear, {count} predictors", "linear", partial(with_predictors, rows, count), LINEAR["linear"]
+    for cycle in (4, 12):
+        model = f"seasonal {cycle}"
+        yield model, model, partial(with_seasons, rows, cycle), partial(season_columns, cycle)
 
 
 def races() -> Iterator[Race]:
     for rows, repeats in ((30, 101), (100_000, 7)):
-        for model, columns in LINEAR.items():
-            yield Race(
-                f"{model}, {rows:,} rows",
-                "statsmodels",
-                1,
-                partial(points, rows, *CURVES["power"]),
-                partial(our_errors, model),
-                lambda data, columns=columns: statsmodels_errors(data[0], columns(data[1])),  # type: ignore[misc]
-                repeats,
-            )
-        for count in (5, 20):
-            yield Race(
-                f"linear, {count} predictors, {rows:,} rows",
-                "statsmodels",
-                1,
-                partial(with_predictors, rows, count),
-                partial(our_errors, "linear"),
-                lambda data: statsmodels_errors(data[0], [data[1]]),
-                repeats,
-            )
-        for cycle in (4, 12):
-            yield Race(
-                f"seasonal {cycle}, {rows:,} rows",
-                "statsmodels",
-                1,
-                partial(with_seasons, rows, cycle),
-                partial(our_errors, f"seasonal {cycle}"),
-                partial(seasons_in_statsmodels, cycle),
-                repeats,
-            )
+        for name, model, make_input, columns in linear_cases(rows):
+            ours, peer = partial(our_errors, model), partial(columns_in_statsmodels, columns)
+            yield Race(f"{name}, {rows:,} rows", "statsmodels", 1, make_input, ours, peer, repeats)
         yield Race(
             f"power, log scale, with a category and weights, {rows:,} rows",
             "get_dummies + statsmodels",

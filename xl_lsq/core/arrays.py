@@ -18,6 +18,7 @@ _VALUES_THAT_FIT_IN_CACHE = 160_000
 _MOST_ROWS_IN_A_BLOCK = 32_768
 ROWS_IN_A_RUN = 256
 _MOST_COLUMNS_IN_RUNS = 44
+_VALUES_FOR_A_MIDDLE = 31
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -74,13 +75,13 @@ def thinned(count: int, most: int) -> slice | Ints:
 
 def middle_value(values: Floats) -> float:
     """One of the values, near their median."""
-    some = sorted(values[:: len(values) // 31 + 1].tolist())
+    some = sorted(values[:: len(values) // _VALUES_FOR_A_MIDDLE + 1].tolist())
     return some[len(some) // 2]
 
 
 def middle_places(table: Floats, count: int) -> Ints:
     """Where in the flat table the `middle_value` of each line's first values is, as a column."""
-    stride = count // 31 + 1
+    stride = count // _VALUES_FOR_A_MIDDLE + 1
     order = table[:, :count:stride].argsort(axis=1)
     return (order[:, order.shape[1] // 2] * stride + np.arange(0, table.size, table.shape[1]))[:, None]
 

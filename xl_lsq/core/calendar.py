@@ -18,8 +18,11 @@ DAYS_IN = {
 }
 
 
-def usual_gap(values: Floats) -> float:
-    return middle_gap(np.diff(np.unique(values)))
+def gaps_of(values: Floats) -> Floats:
+    """Between the distinct values, in order."""
+    ordered = np.sort(values)
+    gaps = ordered[1:] - ordered[:-1]
+    return gaps[gaps > 0]
 
 
 def middle_gap(gaps: Floats) -> float:
@@ -28,8 +31,11 @@ def middle_gap(gaps: Floats) -> float:
 
 def spacing(dates: Floats) -> str:
     """The key of `DAYS_IN` that is nearest to the usual gap between the dates."""
-    gap = usual_gap(dates) or 1.0
-    return min(DAYS_IN, key=lambda unit: abs(np.log(DAYS_IN[unit] / gap)))
+    return unit_nearest(middle_gap(gaps_of(dates)))
+
+
+def unit_nearest(gap: float) -> str:
+    return min(DAYS_IN, key=lambda unit: abs(np.log(DAYS_IN[unit] / (gap or 1.0))))
 
 
 def could_be_dates(predictor: Predictor) -> bool:
@@ -42,19 +48,26 @@ def is_calendar(predictor: Predictor) -> bool:
     """Whether these are surely dates: marked so, or whole days that are months apart with none skipped."""
     if predictor.is_date or not could_be_dates(predictor):
         return predictor.is_date
-    days = np.unique(predictor.values)
-    gaps = np.diff(days)
-    months = np.rint(gaps / DAYS_IN["month"])
-    is_monthly = (months >= 1) & (months <= 12) & (np.abs(gaps - months * DAYS_IN["month"]) <= 3)
+    gaps = gaps_of(predictor.values)
+    months, lags = _in_months(gaps)
+    is_monthly = ((months >= 1) & (months <= 12) & (np.abs(lags) <= 3)).all()
     # Months differ in length; a plain number in even steps of 30 does not.
-    return len(set(gaps.tolist())) > 1 and len(days) > 5 and bool(is_monthly.all() and (days % 1 == 0).all())
+    return (
+        len(set(gaps.tolist())) > 1
+        and len(gaps) > 4
+        and bool(is_monthly and (predictor.values % 1 == 0).all())
+    )
 
 
-def months_apart(dates: Floats) -> int:
-    """The usual gap, if the dates keep step with the months, give or take a week. Otherwise 0."""
-    gaps = np.diff(np.unique(dates))
+def _in_months(gaps: Floats) -> tuple[Floats, Floats]:
+    """Whole months, and the days that are left over."""
     months = np.rint(gaps / DAYS_IN["month"])
-    lags = gaps - months * DAYS_IN["month"]
+    return months, gaps - months * DAYS_IN["month"]
+
+
+def months_apart(gaps: Floats) -> int:
+    """The usual gap, if the dates keep step with the months, give or take a week. Otherwise 0."""
+    months, lags = _in_months(gaps)
     is_in_step = len(gaps) and months.min() >= 1 and np.abs(lags).max() <= 8 and abs(lags.sum()) <= 12
     return int(middle_gap(months)) if is_in_step else 0
 

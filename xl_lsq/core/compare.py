@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 
 from xl_lsq.core.arrays import Bools, Floats, magnitude
-from xl_lsq.core.calendar import could_be_dates, is_calendar
+from xl_lsq.core.calendar import could_be_dates, gaps_of, is_calendar
 from xl_lsq.core.curves.estimate import CurveEstimate
 from xl_lsq.core.design import outside_domain
 from xl_lsq.core.fit import Fit, fit_sample
@@ -225,7 +225,7 @@ def _models(sample: Sample) -> Iterator[Model]:
 
 
 def _is_in_steps_of_days(values: Floats) -> bool:
-    gaps = np.diff(np.unique(values))
+    gaps = gaps_of(values)
     return bool(len(gaps) > 12 and (values % 1 == 0).all() and np.median(gaps) in (1, 7))
 
 

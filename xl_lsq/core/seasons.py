@@ -11,11 +11,11 @@ from xl_lsq.core.calendar import (
     could_be_dates,
     days_into_month,
     days_of,
+    gaps_of,
     is_calendar,
     middle_gap,
     months_apart,
-    spacing,
-    usual_gap,
+    unit_nearest,
 )
 from xl_lsq.core.sample import Predictor, Sample
 from xl_lsq.errors import BadArgument
@@ -81,9 +81,11 @@ def _column_of_periods(sample: Sample, count: int) -> int:
 
 def _signs_of_time(predictor: Predictor, count: int) -> float:
     """Excel sends dates as plain numbers, so that sums of money can pass for them."""
+    if is_calendar(predictor):
+        return 100.0
     distinct, repeats = np.unique(predictor.values, return_counts=True)
-    if is_calendar(predictor) or len(distinct) < max(count, 2):
-        return 100 * is_calendar(predictor) + 0.1 * could_be_dates(predictor)
+    if len(distinct) < max(count, 2):
+        return 0.1 * could_be_dates(predictor)
     gaps, changes = np.diff(distinct), np.diff(predictor.values)
     step = middle_gap(gaps)
     is_even = np.mean(np.abs(gaps - step) < step / 8) > 0.7
@@ -98,18 +100,19 @@ def _signs_of_time(predictor: Predictor, count: int) -> float:
 
 def _of_dates(dates: Floats, count: int, column: int, shift: int) -> Seasons | None:
     """None if the calendar has no such cycle."""
-    unit = spacing(dates)
-    months = months_apart(dates) if DAYS_IN[unit] > 7 else 0
+    gaps = gaps_of(dates)
+    unit = unit_nearest(gap := middle_gap(gaps))
+    months = months_apart(gaps) if DAYS_IN[unit] > 7 else 0
     lag = days_into_month(dates + shift) if months else 0
     if 0 < months < 12 and months != 3:
         unit = "month"
-    if unit == "day" and not count and usual_gap(dates) < 0.75:
+    if unit == "day" and not count and gap < 0.75:
         unit = "hour"
     seasons = _calendar_seasons(unit, column, shift, lag)
     if not count:
         return seasons
     # Steps of four weeks, or of 30, drift through the months.
-    if DAYS_IN[unit] > 7 and not months and len(np.unique(np.diff(np.unique(dates)))) == 1:
+    if DAYS_IN[unit] > 7 and not months and len(np.unique(gaps)) == 1:
         return None
     if seasons and count == len(seasons.labels):
         return seasons
@@ -125,14 +128,12 @@ def _numbered(count: int) -> tuple[str, ...]:
 
 def _of_periods(predictor: Predictor, count: int, column: int, is_dated: bool) -> Seasons:
     values = predictor.values
-    ordered = np.sort(values)
-    gaps = ordered[1:] - ordered[:-1]
-    gaps = gaps[gaps > 0]
+    gaps, lowest = gaps_of(values), float(values[values.argmin()])
     step = middle_gap(gaps) or 1.0
     # Rounded periods, such as 2020.08 and 2020.17, show their true step only over the whole span.
     steps = float(np.rint(gaps / step).sum())
-    step = float(ordered[-1] - ordered[0]) / steps if steps else step
-    first = 1.0 if step == 1 and values[0] % 1 == 0 and not is_dated else float(ordered[0])
+    step = (largest(values) - lowest) / steps if steps else step
+    first = 1.0 if step == 1 and values[0] % 1 == 0 and not is_dated else lowest
     periods = (values - first) / step
     is_sparse = 4 * (len(gaps) + 1) < steps
     if is_sparse or step > 1e300 or not largest(np.abs(periods - np.rint(periods))) <= 0.25:

@@ -35,8 +35,8 @@ def minimise(problem: Problem, starts: Iterable[Start], is_thorough: bool) -> Mi
         methods = methods[:2]
     if best and unsettled and not is_thorough:
         # A search that ran off may still have fitted clearly better. This is then not the least squares.
-        minimum = Point(problem, best.parameters)
-        if any(Point(problem, place).leads(minimum, _LEAD_WITHIN_NOISE) for place in unsettled):
+        ssr = Point(problem, best.parameters).ssr
+        if any(Point(problem, place).leads(ssr, _LEAD_WITHIN_NOISE) for place in unsettled):
             return None
     return best
 

@@ -74,10 +74,13 @@ class Point:
             self._slopes = stack_slopes(slopes, len(problem.y), problem.factors)
         return self._slopes
 
-    def leads(self, other: "Point", variances: float) -> bool:
-        """Whether its SSR is lower by more than so many residual variances."""
-        ssr = dot(self.residuals, self.residuals)
-        return ssr * (1 + variances / len(self.residuals)) < dot(other.residuals, other.residuals)
+    @property
+    def ssr(self) -> float:
+        return dot(self.residuals, self.residuals)
+
+    def leads(self, ssr: float, variances: float) -> bool:
+        """Whether its SSR is below that one by more than so many residual variances."""
+        return self.ssr * (1 + variances / len(self.residuals)) < ssr
 
     def linear_slopes(self, positions: list[int]) -> list[Any]:
         """By some of the linear parameters: not weighted, and in whatever shape they come to."""

@@ -18,13 +18,12 @@ _MOST_LAG = 20
 
 class Start(NamedTuple):
     parameters: Floats
-    # The rows that it was tried on, if it may lead to another minimum than the starts before it.
+    # If it may lead to another minimum than those before it: the rows it was tried on, and its SSR there.
     tried_on: Problem | None = None
+    ssr: float = np.inf
 
     def may_beat(self, minimum: Floats) -> bool:
-        if self.tried_on is None:
-            return False
-        return not Point(self.tried_on, minimum).leads(Point(self.tried_on, self.parameters), _MOST_LAG)
+        return self.tried_on is not None and not Point(self.tried_on, minimum).leads(self.ssr, _MOST_LAG)
 
 
 def start_values(problem: Problem, curve: Curve) -> Iterator[Start]:
@@ -48,7 +47,7 @@ def start_values(problem: Problem, curve: Curve) -> Iterator[Start]:
         if not errors[best := errors.argmin()] < np.inf:
             return
         if curve.families > 1:
-            yield Start(candidates[best], some)
+            yield Start(candidates[best], some, float(errors[best]))
             errors.reshape(curve.families, -1)[best * curve.families // len(errors)] = np.inf
         else:
             yield Start(candidates[best])

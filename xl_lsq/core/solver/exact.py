@@ -79,14 +79,10 @@ class ExactSolution:
 
     def _distance_digits(self, at: int) -> int:
         """How many digits larger the term's centre is than its spread."""
-        reading = self._sums.readings[at]
-        centre = WIDE.multiply(
-            Decimal.from_float(self._sums.centres[at]), exact_power(reading.base, -reading.exponent)
-        )
-        spread = (
-            WIDE.divide(self._sums.table[at, at], self._sums.table[0, 0]).adjusted() // 2 if centre else 0
-        )
-        return max(0, centre.adjusted() + 2 - spread) if centre else 0
+        if not (origin := self._sums.origins[at]):
+            return 0
+        spread = WIDE.divide(self._sums.table[at, at], self._sums.table[0, 0]).adjusted() // 2
+        return max(0, origin.adjusted() + 2 - spread)
 
     def _shares_of(self, at: int) -> list[tuple[int, Decimal]]:
         """How the centred estimates add up to this term's as users know it, by the binomial theorem."""

@@ -12,7 +12,7 @@ from xl_lsq.core.solver import pairs
 from xl_lsq.core.solver.paired_table import PairedTable
 from xl_lsq.core.solver.pairs import Pair
 from xl_lsq.core.solver.reading import to_decimal
-from xl_lsq.core.solver.solution import Figures, figures_of
+from xl_lsq.core.solver.solution import Figures, decimals_of, figures_of
 from xl_lsq.core.solver.sweep import decimals
 from xl_lsq.core.terms import Term
 
@@ -48,7 +48,7 @@ class PairedSolution:
 
     @cached_property
     def variances(self) -> list[Decimal]:
-        return list(map(Decimal.from_float, self.rough_variances.tolist()))
+        return decimals_of(self.rough_variances)
 
     @cached_property
     def ssr(self) -> Decimal:
@@ -103,10 +103,4 @@ class PairedSolution:
 
 
 def _to_decimals(values: Pair) -> list[Decimal]:
-    return list(
-        map(
-            _CONTEXT.add,
-            map(Decimal.from_float, values[0].tolist()),
-            map(Decimal.from_float, values[1].tolist()),
-        )
-    )
+    return list(map(_CONTEXT.add, *map(decimals_of, values)))

@@ -12,7 +12,7 @@ from xl_lsq.core.solver.fine_sums import fine_sums
 from xl_lsq.core.solver.pairs import lost_in_product, sums_of
 from xl_lsq.core.solver.rough_sums import RoughSums, diagonal, rough_sums
 from xl_lsq.core.solver.rounding import Rounding, fine_rounding, rough_rounding
-from xl_lsq.core.solver.solution import Figures, figures_of
+from xl_lsq.core.solver.solution import Figures, decimals_of, figures_of
 from xl_lsq.core.solver.sweep import Step, sweep, whitener_of
 from xl_lsq.core.terms import Term
 
@@ -45,8 +45,8 @@ class QuickSolution:
 
     def __init__(self, terms: Sequence[Term], solved: Attempt) -> None:
         self.terms, self._solved = terms, solved
-        self.centred_estimates = _decimals(solved.centred_estimates)
-        self.variances, self.spreads = _decimals(solved.variances), _decimals(solved.spreads)
+        self.centred_estimates = decimals_of(solved.centred_estimates)
+        self.variances, self.spreads = decimals_of(solved.variances), decimals_of(solved.spreads)
         self.ssr, self.explained = (
             Decimal.from_float(float(solved.ssr)),
             Decimal.from_float(float(solved.explained)),
@@ -64,10 +64,6 @@ class QuickSolution:
     @property
     def whitener(self) -> Floats:
         return whitener_of(self._solved.steps)
-
-
-def _decimals(values: Floats) -> list[Decimal]:
-    return list(map(Decimal.from_float, values.tolist()))
 
 
 @np.errstate(all="ignore")

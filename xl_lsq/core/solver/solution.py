@@ -23,6 +23,10 @@ def figures_of(estimates: Floats, lengths: Floats, ssr: float, df: int) -> Figur
     return Figures(estimates.tolist(), std_errors.tolist(), (estimates / std_errors).tolist())
 
 
+def decimals_of(values: Floats) -> list[Decimal]:
+    return list(map(Decimal.from_float, values.tolist()))
+
+
 class Solution(Protocol):
     """Lists run over `terms`: those that were kept. A centred term is (values - centre) ^ power."""
 
